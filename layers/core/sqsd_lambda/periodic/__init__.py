@@ -1,0 +1,1 @@
+"""Periodic tasks: queue a tick for each cron.yaml entry that is due."""

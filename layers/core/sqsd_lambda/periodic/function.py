@@ -1,0 +1,45 @@
+"""PeriodicFunction: runs each minute."""
+
+import os
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from sqsd_lambda import aws, cron
+from sqsd_lambda.context import Context
+from sqsd_lambda.parameters import Parameters
+from sqsd_lambda.periodic.ticks import tick
+from sqsd_lambda.sqs import Queue
+from sqsd_lambda.telemetry import Telemetry
+
+
+def handle(event: dict[str, Any], _context: Context) -> dict[str, Any]:
+    parameters = Parameters(os.environ)
+    queue = Queue(parameters.text("QueueArn"), _api())
+    return queue_due(cron.deployed_tasks(), _scheduled_minute(event), queue, Telemetry(parameters))
+
+
+def queue_due(tasks: list[cron.Task], minute: datetime, queue: Queue, telemetry: Telemetry) -> dict[str, Any]:
+    """Raises if a tick was not queued, so that Lambda tries the same minute again."""
+    due = [task for task in tasks if task.is_due(minute)]
+    errors = queue.send([tick(task, minute, fifo=queue.fifo) for task in due], seconds=20)
+    failed = {task.name: error.code for task, error in zip(due, errors, strict=True) if error}
+    for name, code in failed.items():
+        telemetry.log("error", "could not queue a periodic task", task=name, error=code)
+    if failed and not aws.is_offline():
+        raise RuntimeError(f"Could not queue {len(failed)} of {len(due)} periodic tasks")
+    return {"due": [task.name for task in due], "queued": len(due) - len(failed)}
+
+
+def _scheduled_minute(event: dict[str, Any]) -> datetime:
+    """The schedule's own time, which stays the same when the invocation is late or retried."""
+    try:
+        moment = datetime.fromisoformat(event["time"])
+    except (KeyError, TypeError, ValueError):
+        raise ValueError('The event needs a time, such as {"time": "2027-01-03T02:00:00Z"}') from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).replace(second=0, microsecond=0)
+
+
+@cache
+def _api() -> aws.SqsApi:
+    return aws.SqsApi()

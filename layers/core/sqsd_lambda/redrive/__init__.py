@@ -1,0 +1,1 @@
+"""Redrive: look through the dead-letter queue, and move what matches back."""

@@ -1,0 +1,69 @@
+"""RedriveFunction: runs on the schedule, or by hand with {"filter", "dry_run", "limit", "rate"}."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from sqsd_lambda import aws
+from sqsd_lambda.context import Context, deadline_of
+from sqsd_lambda.parameters import Parameters
+from sqsd_lambda.redrive.mover import Mover
+from sqsd_lambda.redrive.orders import read_order
+from sqsd_lambda.redrive.scan import Scan
+from sqsd_lambda.sqs import Queue
+from sqsd_lambda.telemetry import Telemetry
+
+# Kept for the last calls, and for releasing what the scan holds.
+_STOP_SECONDS = 20
+_RELEASE_SECONDS_EACH = 0.002
+
+
+def handle(event: Any, context: Context) -> dict[str, Any]:
+    """A bad filter or event raises before any call to SQS, which sets off the redrive alarm."""
+    parameters = Parameters(os.environ)
+    return redrive(event, parameters, _api(), Telemetry(parameters), deadline=deadline_of(context))
+
+
+def redrive(
+    event: Any,
+    parameters: Parameters,
+    api: aws.Api,
+    telemetry: Telemetry,
+    *,
+    deadline: float,
+    now: Callable[[], float] = time.time,
+    sleep: Callable[[float], None] = time.sleep,
+) -> dict[str, Any]:
+    queue = Queue(parameters.text("QueueArn"), api)
+    order = read_order(event, parameters, fifo=queue.fifo)
+    nothing = {"scanned": 0, "matched": 0, "moved": 0, "failed": 0}
+    if order is None:
+        return nothing | {"complete": True, "note": "On FIFO the schedule moves only what RedriveFilter matches"}
+    if aws.is_offline():
+        return nothing | {"complete": False, "note": "The event is valid. There are no queues under sam local invoke"}
+
+    stop_at = deadline - min(_STOP_SECONDS, (deadline - now()) / 3)
+    scan: Scan = Scan(
+        Queue(parameters.text("DeadLetterQueueArn"), api),
+        should_stop=lambda: now() + scan.held * _RELEASE_SECONDS_EACH >= stop_at,
+        now=now,
+    )
+    with scan:
+        mover = Mover(scan, queue, order, sleep=sleep)
+        mover.run()
+    result, tally = mover.result(), mover.tally
+    if scan.scanned:
+        # Group ids are the producer's text, so they are not logged.
+        telemetry.log("error" if result["errors"] else "info", "redrive", **(result | {"blocked_groups": None}))
+        age_seconds = math.ceil(now() - tally.oldest_sent_at) if scan.held else 0
+        failures = sum(result["errors"].values())
+        telemetry.metrics({"Redriven": tally.moved, "RedriveFailed": failures, "OldestDeadLetterAge": age_seconds})
+    return result
+
+
+@cache
+def _api() -> aws.SqsApi:
+    return aws.SqsApi()

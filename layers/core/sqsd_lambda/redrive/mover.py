@@ -1,0 +1,160 @@
+"""Move matching dead letters back to the queue: send, confirm, and only then delete."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqsd_lambda.message import Message
+from sqsd_lambda.outgoing import Outgoing, copy_of
+from sqsd_lambda.redrive import schedule
+from sqsd_lambda.redrive.filters import Filter
+from sqsd_lambda.redrive.scan import Scan
+from sqsd_lambda.sqs import Queue
+
+LOWEST_RATE = 0.1
+# A page is moved well within the time for which the scan hides it.
+_PAGE_SECONDS = 10
+_GROUPS_SHOWN = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    matches: Filter
+    dry_run: bool = False
+    limit: int | None = None
+    #: Messages a second.
+    rate: float | None = None
+    #: Set for the schedule, which is bound by the cap and the waits.
+    max_redrives: int | None = None
+
+
+@dataclass
+class Tally:
+    matched: int = 0
+    moved: int = 0
+    #: Not sent, so still in the DLQ.
+    failed: int = 0
+    #: Sent but not deleted, so in both queues.
+    moved_not_deleted: int = 0
+    #: Matches left by the schedule's cap or waits, or behind a FIFO head that stays.
+    skipped: int = 0
+    #: Moved by this run, and dead again.
+    came_back: int = 0
+    errors: Counter[str] = field(default_factory=Counter)
+    oldest_sent_at: float = math.inf
+
+
+class Mover:
+    def __init__(self, scan: Scan, queue: Queue, order: Order, *, sleep: Callable[[float], None] = time.sleep) -> None:
+        self.tally = Tally()
+        self._scan = scan
+        self._queue = queue
+        self._order = order
+        self._sleep = sleep
+        self._max_bytes = queue.facts().max_message_bytes if scan.expected else None
+        #: The id and the redrive count of each copy that was sent.
+        self.sent: set[tuple[str, int]] = set()
+        self._blocked_lanes: set[str] = set()
+        self._chosen = 0
+        self._next_send_at = 0.0
+
+    def run(self) -> None:
+        order = self._order
+        most = min((order.rate or math.inf) * _PAGE_SECONDS, order.limit or math.inf)
+        for page in self._scan.pages(most=most):
+            moves = {message: copy for message in page if (copy := self._choose(message))}
+            if not order.dry_run:
+                self._move_all(moves)
+            if self._chosen == order.limit and self._scan.scanned > self._chosen:
+                break
+
+    def result(self) -> dict[str, Any]:
+        tally, scan = self.tally, self._scan
+        errors = tally.errors + Counter([scan.error.code] if scan.error else [])
+        blocked = sorted(self._blocked_lanes) if self._order.dry_run else scan.held_groups
+        return {
+            "scanned": scan.scanned,
+            "matched": tally.matched,
+            "moved": tally.moved,
+            "failed": tally.failed,
+            "complete": scan.complete,
+            "dry_run": self._order.dry_run,
+            "moved_not_deleted": tally.moved_not_deleted,
+            "skipped": tally.skipped,
+            "came_back": tally.came_back,
+            "blocked": len(blocked),
+            "blocked_groups": blocked[:_GROUPS_SHOWN],
+            "errors": dict(errors),
+        }
+
+    def _choose(self, message: Message) -> Outgoing | None:
+        """The copy to send, if this message is to move."""
+        self.tally.oldest_sent_at = min(self.tally.oldest_sent_at, message.sent_at)
+        copy = self._copy_if_eligible(message)
+        if copy:
+            self._chosen += 1
+        elif message.fifo:
+            self._blocked_lanes.add(message.lane)
+        return copy
+
+    def _copy_if_eligible(self, message: Message) -> Outgoing | None:
+        order, now = self._order, self._scan.now()
+        redrives = message.failure.get("redrives", 0)
+        if (message.id, redrives) in self.sent:
+            self.tally.came_back += 1
+            return None
+        if self._chosen == order.limit or not order.matches(message, now):
+            return None
+        self._max_bytes = self._max_bytes or self._queue.facts().max_message_bytes
+        record = message.failure | {"id": message.id, "redrives": redrives + 1}
+        copy = copy_of(message, record, max_bytes=self._max_bytes)
+        if not copy.has_record and self.tally.moved and message.sent_at >= self._scan.started_at:
+            self.tally.came_back += 1  # With no record to know it by, its age is all there is.
+            return None
+        self.tally.matched += 1
+        allowed = order.max_redrives is None or (
+            copy.has_record and schedule.is_due(message, max_redrives=order.max_redrives, now=now)
+        )
+        if allowed and message.lane not in self._blocked_lanes:
+            return copy
+        self.tally.skipped += 1
+        return None
+
+    def _move_all(self, moves: dict[Message, Outgoing]) -> None:
+        # A tenth of a second's worth at a time keeps the rate even.
+        wave_size = math.ceil(self._order.rate / 10) if self._order.rate else len(moves)
+        while moves and not self._scan.should_stop():
+            # One message of a lane at a time: a batch can fail in part, which would reorder a group.
+            heads: dict[str, Message] = {}
+            for message in moves:
+                heads.setdefault(message.lane, message)
+            wave = {message: moves.pop(message) for message in list(heads.values())[:wave_size]}
+            self._pace(len(wave))
+            failed_lanes = {message.lane for message in self._move(wave)}
+            self._blocked_lanes |= failed_lanes
+            for message in [message for message in moves if message.lane in failed_lanes]:
+                del moves[message]
+                self.tally.skipped += 1
+
+    def _move(self, wave: dict[Message, Outgoing]) -> list[Message]:
+        """Returns the messages that are still in the DLQ."""
+        tally = self.tally
+        errors = dict(zip(wave, self._queue.send(list(wave.values())), strict=True))
+        sent = [message for message, error in errors.items() if not error]
+        tally.failed += len(wave) - len(sent)
+        tally.moved += len(sent)
+        self.sent.update((message.id, message.failure.get("redrives", 0) + 1) for message in sent)
+        delete_errors = self._scan.remove(sent)
+        tally.moved_not_deleted += sum(map(bool, delete_errors))
+        errors.update(zip(sent, delete_errors, strict=True))
+        tally.errors.update(error.code for error in errors.values() if error)
+        return [message for message, error in errors.items() if error]
+
+    def _pace(self, messages: int) -> None:
+        if self._order.rate:
+            now = self._scan.now()
+            self._sleep(max(0, self._next_send_at - now))
+            self._next_send_at = max(now, self._next_send_at) + messages / self._order.rate

@@ -1,0 +1,125 @@
+"""Look through a queue, which SQS has no call for.
+
+A scan receives each message and keeps it hidden, so that what it has seen cannot stand in front of
+what it has not. At the end it releases whatever it did not remove. If it is killed, they reappear.
+"""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from types import TracebackType
+from typing import Self
+
+from sqsd_lambda.aws import CALLS_AT_ONCE, AwsError
+from sqsd_lambda.message import Message
+from sqsd_lambda.sqs import BATCH_ENTRIES, Queue
+
+# A longer scan hides for longer, or it would meet the same messages over and over.
+_LEAST_HIDE_SECONDS = 120
+_MOST_HIDE_SECONDS = 3600
+# A receive can be falsely empty.
+_EMPTY_RECEIVES = 3
+_PAGE_BYTES = 4_000_000
+_RELEASE_AT_ONCE = 2000
+
+
+class Scan:
+    def __init__(
+        self, queue: Queue, *, should_stop: Callable[[], bool] = lambda: False, now: Callable[[], float] = time.time
+    ) -> None:
+        self.queue = queue
+        self.should_stop = should_stop
+        self.now = now
+        self.started_at = now()
+        self.scanned = 0
+        #: Roughly how many messages the queue held at the start.
+        self.expected = 0
+        #: Whether the scan saw all of them.
+        self.complete = False
+        #: What cut the scan short, after it had begun well.
+        self.error: AwsError | None = None
+        self.unreleased = 0
+        self._seen: set[str] = set()
+        self._receipts: dict[str, str] = {}
+        self._held_by_group: Counter[str] = Counter()
+
+    def __enter__(self) -> Self:
+        facts = self.queue.facts()
+        self.expected = facts.visible + facts.in_flight
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+        receipts = list(self._receipts.values())
+        # Last first, so that a FIFO head is never visible before its followers.
+        while receipts:
+            last, receipts[-_RELEASE_AT_ONCE:] = receipts[-_RELEASE_AT_ONCE:], []
+            self.unreleased += sum(map(bool, self.queue.hide([(receipt, 0) for receipt in reversed(last)])))
+
+    @property
+    def held(self) -> int:
+        return len(self._receipts)
+
+    @property
+    def held_groups(self) -> list[str]:
+        """FIFO groups whose head stays. SQS shows nothing that is more than a receive behind it."""
+        return sorted(+self._held_by_group)
+
+    def pages(self, *, most: float = math.inf) -> Iterator[list[Message]]:
+        """Yield each message once, in pages of about `most` at most. A FIFO group's come in order."""
+        calls, empties = 1, 0
+        while not self.should_stop():
+            hide_seconds = int(min(max(_LEAST_HIDE_SECONDS, 2 * (self.now() - self.started_at)), _MOST_HIDE_SECONDS))
+            answers = self.queue.receive(calls=calls, hide_seconds=hide_seconds, wait_seconds=1 if calls == 1 else 0)
+            batches = [answer for answer in answers if not isinstance(answer, AwsError)]
+            received = [message for batch in batches for message in batch]
+            if not batches and isinstance(answers[0], AwsError):
+                if not self.scanned:
+                    raise answers[0]
+                self.error = answers[0]
+                return
+            empties = 0 if received else empties + (calls == 1)
+            # Widen while receives come back with messages, as far as their size allows.
+            size = sum(len(message.body) + _attribute_length(message) for message in received) or 1
+            room = min(2 * calls, CALLS_AT_ONCE, most / BATCH_ENTRIES, calls * _PAGE_BYTES / size)
+            calls = max(1, int(room)) if sum(map(bool, batches)) * 2 > calls else 1
+            if page := [message for message in received if self._hold(message)]:
+                yield page
+            if empties and self._has_seen_all():
+                self.complete = True
+                return
+            if empties >= _EMPTY_RECEIVES:
+                return
+
+    def remove(self, messages: Sequence[Message]) -> list[AwsError | None]:
+        errors = self.queue.delete([self._receipts[message.sqs_id] for message in messages])
+        for message, error in zip(messages, errors, strict=True):
+            if not error:
+                del self._receipts[message.sqs_id]
+                if message.fifo:
+                    self._held_by_group[message.lane] -= 1
+        return errors
+
+    def _hold(self, message: Message) -> bool:
+        """Returns whether the message is new. Only its newest receipt works."""
+        is_new = message.sqs_id not in self._seen
+        if message.fifo and message.sqs_id not in self._receipts:
+            self._held_by_group[message.lane] += 1
+        self._receipts[message.sqs_id] = message.receipt
+        self._seen.add(message.sqs_id)
+        self.scanned += is_new
+        return is_new
+
+    def _has_seen_all(self) -> bool:
+        """By SQS's counts. They lag, so either the one at the start or the one now will do."""
+        if not self.expected and not self.scanned:
+            return True
+        try:
+            facts = self.queue.facts()
+        except AwsError:
+            return False
+        return self.scanned >= self.expected or facts.visible + facts.in_flight <= self.held
+
+
+def _attribute_length(message: Message) -> int:
+    return sum(len(item.get("stringValue") or item.get("binaryValue") or "") for item in message.attributes.values())
