@@ -1,0 +1,1131 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: sqsd-lambda. POSTs each message of an SQS queue to an HTTP service, with retries, dead letters and alarms.
+
+Metadata:
+  cfn-lint:
+    # These check empty defaults in branches that a condition rules out. The tests lint each mix with real values.
+    config: {ignore_checks: [W1030, W1033, W1035]}
+  AWS::CloudFormation::Interface:
+    ParameterGroups:
+      - Label: {default: Target}
+        Parameters: [TargetUrl, ContentType, RequestTimeout, SuccessStatusCodes, DeliveryMode, AllowedPaths,
+                     ForwardMetadata, UnwrapSns]
+      - Label: {default: Authentication}
+        Parameters: [AuthSecretArn, SigV4Service]
+      - Label: {default: Pace}
+        Parameters: [Enabled, BatchSize, BatchWindow, MaxConcurrency, HttpConnections, RateLimit, MemorySize]
+      - Label: {default: Retries}
+        Parameters: [MaxRetries, RetryDelay, MaxRetryDelay, DeadLetterStatusCodes]
+      - Label: {default: Queue}
+        Parameters: [Fifo, DelaySeconds, RetentionPeriod, VisibilityTimeout, KmsKeyArn, ExistingQueueArn,
+                     ExistingDeadLetterQueueArn, SourceTopicArn, SourceTopicFilter]
+      - Label: {default: Redrive}
+        Parameters: [RedriveInterval, RedriveFilter, MaxRedrives, RedriveRate]
+      - Label: {default: Periodic tasks}
+        Parameters: [PeriodicTasks]
+      - Label: {default: Network}
+        Parameters: [SubnetIds, SecurityGroupIds]
+      - Label: {default: Watching}
+        Parameters: [AlarmEmail, AlarmTopicArn, Dashboard, LogLevel, LogRetentionDays]
+
+Parameters:
+  TargetUrl:
+    Type: String
+    Description: The URL to which each message is POSTed.
+    MaxLength: 1024
+    AllowedPattern: 'https?://[^\s/@?#]+([/?][^\s]*)?'
+    ConstraintDescription: must be an http or https URL with no user name or password
+  ContentType:
+    Type: String
+    Default: application/json
+    Description: The Content-Type of each request.
+    AllowedPattern: '[ -~]{1,200}'
+  RequestTimeout:
+    Type: Number
+    Default: 300
+    Description: Seconds that one request may take, by the clock. The function's timeout and the queue's visibility follow from it.
+    AllowedValues: [5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 240, 270, 300, 420, 540, 600, 720, 840]
+  SuccessStatusCodes:
+    Type: String
+    Default: 200-299
+    Description: Statuses that delete the message, as in 200-299,409.
+    AllowedPattern: '[2-5]\d\d(-[2-5]\d\d)?( *, *[2-5]\d\d(-[2-5]\d\d)?){0,30}'
+    ConstraintDescription: must be codes or ranges from 200 to 599, such as 200-299,409
+  DeliveryMode:
+    Type: String
+    Default: message
+    Description: One POST per message, as sqsd does, or one per batch, with Lambda's SQS event as its body.
+    AllowedValues: [message, batch]
+  AllowedPaths:
+    Type: String
+    Default: ""
+    Description: Paths that a message may choose, besides TargetUrl's and cron.yaml's, as in /jobs/*,/reports.
+    MaxLength: 1024
+    AllowedPattern: '(/[^,]*(, */[^,]*)*)?'
+    ConstraintDescription: must be paths that start with /, such as /jobs/*,/reports
+  ForwardMetadata:
+    Type: String
+    Default: "true"
+    Description: If false, the target gets the body and the message id, but no queue name, attributes or trace header.
+    AllowedValues: ["true", "false"]
+  UnwrapSns:
+    Type: String
+    Default: "false"
+    Description: If true, the message and attributes inside an SNS envelope are delivered in its place.
+    AllowedValues: ["true", "false"]
+
+  AuthSecretArn:
+    Type: String
+    Default: ""
+    Description: The full ARN of a Secrets Manager secret with headers, signing keys, an OAuth2 client or certificates.
+    AllowedPattern: '(arn:[\w-]+:secretsmanager:[\w-]+:\d{12}:secret:[\w/+=.@-]+)?'
+    ConstraintDescription: must be the ARN of a Secrets Manager secret
+  SigV4Service:
+    Type: String
+    Default: ""
+    Description: Signs requests with the forwarder's role. execute-api for API Gateway, lambda for a function URL, or vpc-lattice-svcs.
+    AllowedPattern: '[a-z0-9-]{0,64}'
+
+  Enabled:
+    Type: String
+    Default: "true"
+    Description: If false, messages wait in the queue, and neither delivery nor the scheduled redrive runs.
+    AllowedValues: ["true", "false"]
+  BatchSize:
+    Type: Number
+    Default: 10
+    Description: Messages per invocation, at most. More than 10 needs a BatchWindow and a standard queue.
+    MinValue: 1
+    MaxValue: 1000
+  BatchWindow:
+    Type: Number
+    Default: 0
+    Description: Seconds to wait for a batch to fill. On a quiet queue, any window can delay a message by 20 seconds.
+    MinValue: 0
+    MaxValue: 300
+  MaxConcurrency:
+    Type: Number
+    Default: 5
+    Description: Invocations at once. The target sees at most this many times HttpConnections requests at once.
+    MinValue: 2
+    MaxValue: 1000
+  HttpConnections:
+    Type: Number
+    Default: 10
+    Description: Requests at once, per invocation.
+    MinValue: 1
+    MaxValue: 500
+  RateLimit:
+    Type: String
+    Default: ""
+    Description: Requests a second for the whole stack, from 0.5. Empty means no limit.
+    AllowedPattern: '(0\.[5-9]\d*|[1-9]\d{0,5}(\.\d+)?)?'
+    ConstraintDescription: must be a number from 0.5 up, or empty
+  MemorySize:
+    Type: Number
+    Default: 256
+    Description: The forwarder's memory in MB. Its share of a CPU and its price rise with it.
+    MinValue: 128
+    MaxValue: 10240
+
+  MaxRetries:
+    Type: Number
+    Default: 10
+    Description: Attempts in all before a message is dead-lettered. Finding the target unavailable is not an attempt.
+    MinValue: 1
+    MaxValue: 100
+  RetryDelay:
+    Type: Number
+    Default: 2
+    Description: Seconds before the first retry. Each later one waits twice as long.
+    MinValue: 1
+    MaxValue: 36000
+  MaxRetryDelay:
+    Type: Number
+    Default: 900
+    Description: Seconds between retries, at most. A lower value shortens the outage that messages can wait out.
+    MinValue: 1
+    MaxValue: 36000
+  DeadLetterStatusCodes:
+    Type: String
+    Default: ""
+    Description: Statuses that dead-letter a message at once, as in 410,422.
+    AllowedPattern: '([2-5]\d\d(-[2-5]\d\d)?( *, *[2-5]\d\d(-[2-5]\d\d)?){0,30})?'
+    ConstraintDescription: must be codes or ranges from 200 to 599, such as 410,422
+
+  Fifo:
+    Type: String
+    Default: "false"
+    Description: If true, the queues are FIFO and each group is delivered in order. It cannot be changed later.
+    AllowedValues: ["true", "false"]
+  DelaySeconds:
+    Type: Number
+    Default: 0
+    Description: Seconds that each new message waits before its first delivery.
+    MinValue: 0
+    MaxValue: 900
+  RetentionPeriod:
+    Type: Number
+    Default: 604800
+    Description: Seconds that the queue keeps a message, from 4 to 13 days. Dead letters are kept for 14.
+    MinValue: 345600
+    MaxValue: 1123200
+    ConstraintDescription: must be from 345600 to 1123200, so that no message expires before it can be dead-lettered
+  VisibilityTimeout:
+    Type: String
+    Default: ""
+    Description: Seconds before a batch returns after a crash, from RequestTimeout plus 60 to 1800. Empty derives it.
+    AllowedPattern: '([3-9]\d|[1-9]\d\d|1[0-7]\d\d|1800)?'
+    ConstraintDescription: must be from 30 to 1800, or empty
+  KmsKeyArn:
+    Type: String
+    Default: ""
+    Description: A customer-managed key for the queues. Empty uses SQS's own encryption.
+    AllowedPattern: '(arn:[\w-]+:kms:[\w-]+:\d{12}:key/[\w-]+)?'
+    ConstraintDescription: must be the ARN of a KMS key, not of an alias
+  ExistingQueueArn:
+    Type: String
+    Default: ""
+    Description: A queue to read in place of a new one. It is not changed. Its visibility timeout must exceed RequestTimeout.
+    AllowedPattern: '(arn:[\w-]+:sqs:[\w-]+:\d{12}:[\w-]+(\.fifo)?)?'
+    ConstraintDescription: must be the ARN of an SQS queue, not its URL
+  ExistingDeadLetterQueueArn:
+    Type: String
+    Default: ""
+    Description: The existing queue's dead-letter queue. Without one, failing messages stay in the queue.
+    AllowedPattern: '(arn:[\w-]+:sqs:[\w-]+:\d{12}:[\w-]+(\.fifo)?)?'
+    ConstraintDescription: must be the ARN of an SQS queue, not its URL
+  SourceTopicArn:
+    Type: String
+    Default: ""
+    Description: An SNS topic to subscribe the queue to.
+    AllowedPattern: '(arn:[\w-]+:sns:[\w-]+:\d{12}:[\w-]+(\.fifo)?)?'
+    ConstraintDescription: must be the ARN of an SNS topic
+  SourceTopicFilter:
+    Type: String
+    Default: ""
+    Description: The subscription's filter policy, as JSON.
+    AllowedPattern: '(\s*\{[\s\S]*\}\s*)?'
+    ConstraintDescription: must be a JSON object. The command line cuts JSON short, so set it in samconfig.toml
+
+  RedriveInterval:
+    Type: Number
+    Default: 15
+    Description: Minutes between scheduled redrives. 0 turns them off.
+    MinValue: 0
+    MaxValue: 360
+  RedriveFilter:
+    Type: String
+    Default: ""
+    Description: Which dead letters the schedule moves, as in tenant=acme;@failure.status=503. Empty means transient failures, and nothing on FIFO.
+    MaxLength: 3000
+    AllowedPattern: '(\s*\{[\s\S]*\}\s*|[^{}]*[=<>][^{}]*)?'
+    ConstraintDescription: must be like tenant=acme or a JSON object. The command line cuts JSON short, so set that in samconfig.toml
+  MaxRedrives:
+    Type: Number
+    Default: 5
+    Description: Times that the schedule may move one message.
+    MinValue: 0
+    MaxValue: 100
+  RedriveRate:
+    Type: String
+    Default: ""
+    Description: Messages a second that the redrive function moves, from 0.1. Empty means no limit.
+    AllowedPattern: '(0\.[1-9]\d*|[1-9]\d{0,5}(\.\d+)?)?'
+    ConstraintDescription: must be a number from 0.1 up, or empty
+
+  PeriodicTasks:
+    Type: String
+    Default: "false"
+    Description: If true, the tasks in layers/core/cron.yaml are queued on their schedules.
+    AllowedValues: ["true", "false"]
+
+  SubnetIds:
+    Type: String
+    Default: ""
+    Description: Subnets for the forwarder, with commas between them. They need a route to SQS, and to Secrets Manager if it is used.
+    AllowedPattern: '(subnet-\w+(,subnet-\w+)*)?'
+    ConstraintDescription: must be subnet ids with commas and no spaces between them
+  SecurityGroupIds:
+    Type: String
+    Default: ""
+    Description: Security groups for the forwarder, with commas between them.
+    AllowedPattern: '(sg-\w+(,sg-\w+)*)?'
+    ConstraintDescription: must be security group ids with commas and no spaces between them
+
+  AlarmEmail:
+    Type: String
+    Default: ""
+    Description: An address for alarms. It gets a link to confirm first.
+    AllowedPattern: '([^@\s]+@[^@\s]+)?'
+    ConstraintDescription: must be an email address
+  AlarmTopicArn:
+    Type: String
+    Default: ""
+    Description: An SNS topic for alarms, in place of the one that the stack makes.
+    AllowedPattern: '(arn:[\w-]+:sns:[\w-]+:\d{12}:[\w-]+)?'
+    ConstraintDescription: must be the ARN of a standard SNS topic
+  Dashboard:
+    Type: String
+    Default: "false"
+    Description: If true, adds a CloudWatch dashboard, at $3 a month.
+    AllowedValues: ["true", "false"]
+  LogLevel:
+    Type: String
+    Default: INFO
+    Description: DEBUG adds a line for each delivery.
+    AllowedValues: [DEBUG, INFO, WARNING, ERROR]
+  LogRetentionDays:
+    Type: Number
+    Default: 30
+    Description: Days that logs are kept.
+    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
+
+Rules:
+  LargeBatches:
+    RuleCondition: !Not [!Contains [["1", "2", "3", "4", "5", "6", "7", "8", "9", "10"], !Ref BatchSize]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref BatchWindow, "0"]]
+        AssertDescription: A BatchSize over 10 needs a BatchWindow of at least 1
+      - Assert: !Or [!Equals [!Ref RateLimit, ""], !Equals [!Ref DeliveryMode, batch]]
+        AssertDescription: RateLimit needs a BatchSize of at most 10, unless DeliveryMode is batch
+  Windows:
+    RuleCondition: !Not [!Equals [!Ref BatchWindow, "0"]]
+    Assertions:
+      - Assert: !Equals [!Ref Fifo, "false"]
+        AssertDescription: Fifo needs a BatchWindow of 0 and a BatchSize of at most 10
+      - Assert: !Equals [!Ref VisibilityTimeout, ""]
+        AssertDescription: With a BatchWindow, leave VisibilityTimeout empty, so that it covers the window
+  Pacing:
+    RuleCondition: !Not [!Equals [!Ref RateLimit, ""]]
+    Assertions:
+      - Assert: !Contains [["2", "3", "4", "5", "6", "7", "8", "9", "10"], !Ref MaxConcurrency]
+        AssertDescription: RateLimit needs a MaxConcurrency of at most 10
+  ExistingQueueStaysAsItIs:
+    RuleCondition: !Not [!Equals [!Ref ExistingQueueArn, ""]]
+    Assertions:
+      - Assert: !Equals [!Ref SourceTopicArn, ""]
+        AssertDescription: SourceTopicArn would replace the policy of ExistingQueueArn. Subscribe that queue yourself
+      - Assert: !And [!Equals [!Ref DelaySeconds, "0"], !Equals [!Ref VisibilityTimeout, ""]]
+        AssertDescription: DelaySeconds and VisibilityTimeout cannot be set for ExistingQueueArn. Set them on the queue
+      - Assert: !Not [!Equals [!Ref ExistingQueueArn, !Ref ExistingDeadLetterQueueArn]]
+        AssertDescription: ExistingDeadLetterQueueArn must differ from ExistingQueueArn
+      - Assert: !Or [!Equals [!Ref DeadLetterStatusCodes, ""], !Not [!Equals [!Ref ExistingDeadLetterQueueArn, ""]]]
+        AssertDescription: DeadLetterStatusCodes needs ExistingDeadLetterQueueArn when ExistingQueueArn is set
+  Pairs:
+    Assertions:
+      - Assert: !Or [!Equals [!Ref ExistingDeadLetterQueueArn, ""], !Not [!Equals [!Ref ExistingQueueArn, ""]]]
+        AssertDescription: ExistingDeadLetterQueueArn needs ExistingQueueArn
+      - Assert: !Or [!Equals [!Ref SourceTopicFilter, ""], !Not [!Equals [!Ref SourceTopicArn, ""]]]
+        AssertDescription: SourceTopicFilter needs SourceTopicArn
+      - Assert: !Or [!Equals [!Ref SubnetIds, ""], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
+        AssertDescription: SubnetIds needs SecurityGroupIds
+      - Assert: !Or [!Equals [!Ref SecurityGroupIds, ""], !Not [!Equals [!Ref SubnetIds, ""]]]
+        AssertDescription: SecurityGroupIds needs SubnetIds
+      - Assert: !Or [!Equals [!Ref AlarmEmail, ""], !Equals [!Ref AlarmTopicArn, ""]]
+        AssertDescription: Set AlarmEmail or AlarmTopicArn, not both
+
+# Templates cannot do arithmetic, so RequestTimeout comes in steps.
+#   Function    leaves time for several rounds of requests, and for the brake.
+#   Visibility  covers Function, yet lets the backstop's 180 receives pass within 4 days of crashes.
+#   Snug        is the function's timeout where someone else chose the visibility, which it may not exceed.
+Mappings:
+  Timeouts:
+    "5":   {Function: 90,  Visibility: 180,  Snug: 30}
+    "10":  {Function: 100, Visibility: 200,  Snug: 30}
+    "15":  {Function: 110, Visibility: 220,  Snug: 30}
+    "20":  {Function: 120, Visibility: 240,  Snug: 45}
+    "30":  {Function: 140, Visibility: 280,  Snug: 60}
+    "45":  {Function: 170, Visibility: 340,  Snug: 90}
+    "60":  {Function: 200, Visibility: 400,  Snug: 120}
+    "90":  {Function: 260, Visibility: 520,  Snug: 150}
+    "120": {Function: 320, Visibility: 640,  Snug: 180}
+    "180": {Function: 440, Visibility: 880,  Snug: 240}
+    "240": {Function: 560, Visibility: 1120, Snug: 300}
+    "270": {Function: 620, Visibility: 1240, Snug: 300}
+    "300": {Function: 680, Visibility: 1260, Snug: 360}
+    "420": {Function: 900, Visibility: 1260, Snug: 480}
+    "540": {Function: 900, Visibility: 1260, Snug: 600}
+    "600": {Function: 900, Visibility: 1260, Snug: 660}
+    "720": {Function: 900, Visibility: 1260, Snug: 780}
+    "840": {Function: 900, Visibility: 1260, Snug: 900}
+
+Conditions:
+  IsEnabled: !Equals [!Ref Enabled, "true"]
+  IsFifo: !Equals [!Ref Fifo, "true"]
+  OwnsQueues: !Equals [!Ref ExistingQueueArn, ""]
+  OwnsFifoQueues: !And [!Condition OwnsQueues, !Condition IsFifo]
+  OwnsStandardQueues: !And [!Condition OwnsQueues, !Not [!Condition IsFifo]]
+  HasDeadLetterQueue: !Or [!Condition OwnsQueues, !Not [!Equals [!Ref ExistingDeadLetterQueueArn, ""]]]
+  HasWindow: !Not [!Equals [!Ref BatchWindow, "0"]]
+  HasVisibility: !Not [!Equals [!Ref VisibilityTimeout, ""]]
+  IsSnug: !Or [!Condition HasVisibility, !Not [!Condition OwnsQueues]]
+  HasKey: !Not [!Equals [!Ref KmsKeyArn, ""]]
+  HasSecret: !Not [!Equals [!Ref AuthSecretArn, ""]]
+  HasSourceTopic: !And [!Condition OwnsQueues, !Not [!Equals [!Ref SourceTopicArn, ""]]]
+  HasTopicFilter: !Not [!Equals [!Ref SourceTopicFilter, ""]]
+  UnwrapsSns: !Equals [!Ref UnwrapSns, "true"]
+  HasRedriveSchedule: !And [!Condition HasDeadLetterQueue, !Not [!Equals [!Ref RedriveInterval, "0"]]]
+  RedrivesEachMinute: !Equals [!Ref RedriveInterval, "1"]
+  HasPeriodicTasks: !Equals [!Ref PeriodicTasks, "true"]
+  IsInVpc: !Not [!Equals [!Ref SubnetIds, ""]]
+  OwnsAlarmTopic: !Equals [!Ref AlarmTopicArn, ""]
+  HasAlarmEmail: !And [!Condition OwnsAlarmTopic, !Not [!Equals [!Ref AlarmEmail, ""]]]
+  HasDashboard: !Equals [!Ref Dashboard, "true"]
+
+Globals:
+  Function:
+    Runtime: python3.13
+    Architectures: [arm64]
+    Handler: app.handler
+    Layers: [!Ref CoreLayer]
+    Environment:
+      Variables:
+        STACK_NAME: !Ref AWS::StackName
+        LOG_LEVEL: !Ref LogLevel
+        QUEUE_ARN: !If [OwnsQueues, !GetAtt Queue.Arn, !Ref ExistingQueueArn]
+
+Resources:
+  # ---- Queues. They outlive the stack, so deleting it destroys no message.
+
+  Queue:
+    Type: AWS::SQS::Queue
+    Condition: OwnsQueues
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      FifoQueue: !If [IsFifo, true, !Ref AWS::NoValue]
+      DelaySeconds: !Ref DelaySeconds
+      MaximumMessageSize: 1048576
+      MessageRetentionPeriod: !Ref RetentionPeriod
+      ReceiveMessageWaitTimeSeconds: 20
+      VisibilityTimeout: !If
+        - HasVisibility
+        - !Ref VisibilityTimeout
+        - !If [HasWindow, 1260, !FindInMap [Timeouts, !Ref RequestTimeout, Visibility]]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+      SqsManagedSseEnabled: !If [HasKey, false, true]
+      # The backstop, for crashes and very long outages. The forwarder itself dead-letters at MaxRetries.
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn
+        maxReceiveCount: 180
+
+  DeadLetterQueue:
+    Type: AWS::SQS::Queue
+    Condition: OwnsQueues
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      FifoQueue: !If [IsFifo, true, !Ref AWS::NoValue]
+      MaximumMessageSize: 1048576
+      MessageRetentionPeriod: 1209600
+      ReceiveMessageWaitTimeSeconds: 20
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+      SqsManagedSseEnabled: !If [HasKey, false, true]
+
+  # Changing Fifo would replace the queues and leave the old ones unread. These two empty log groups
+  # share a name, so such an update cannot create the one while the other exists, and is rolled back.
+  FifoCannotBeTurnedOn:
+    Type: AWS::Logs::LogGroup
+    Condition: OwnsFifoQueues
+    Properties:
+      LogGroupName: !Sub /sqsd-lambda/${AWS::StackName}/Fifo-cannot-be-changed
+      RetentionInDays: 1
+
+  FifoCannotBeTurnedOff:
+    Type: AWS::Logs::LogGroup
+    Condition: OwnsStandardQueues
+    Properties:
+      LogGroupName: !Sub /sqsd-lambda/${AWS::StackName}/Fifo-cannot-be-changed
+      RetentionInDays: 1
+
+  QueuePolicy:
+    Type: AWS::SQS::QueuePolicy
+    Condition: OwnsQueues
+    Properties:
+      Queues: [!Ref Queue]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Principal: "*"
+            Action: sqs:*
+            Resource: !GetAtt Queue.Arn
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+          - !If
+            - HasSourceTopic
+            - Effect: Allow
+              Principal: {Service: sns.amazonaws.com}
+              Action: sqs:SendMessage
+              Resource: !GetAtt Queue.Arn
+              Condition: {ArnEquals: {aws:SourceArn: !Ref SourceTopicArn}}
+            - !Ref AWS::NoValue
+
+  DeadLetterQueuePolicy:
+    Type: AWS::SQS::QueuePolicy
+    Condition: OwnsQueues
+    Properties:
+      Queues: [!Ref DeadLetterQueue]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Principal: "*"
+            Action: sqs:*
+            Resource: !GetAtt DeadLetterQueue.Arn
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+
+  Subscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasSourceTopic
+    DependsOn: QueuePolicy
+    Properties:
+      TopicArn: !Ref SourceTopicArn
+      Region: !Select [3, !Split [":", !Sub "${SourceTopicArn}:::"]]
+      Protocol: sqs
+      Endpoint: !GetAtt Queue.Arn
+      # Raw delivery drops a message with more than ten attributes. An envelope carries any number.
+      RawMessageDelivery: !If [UnwrapsSns, false, true]
+      FilterPolicy: !If [HasTopicFilter, !Ref SourceTopicFilter, !Ref AWS::NoValue]
+
+  # ---- Code
+
+  CoreLayer:
+    Type: AWS::Serverless::LayerVersion
+    Metadata:
+      BuildMethod: makefile
+      BuildArchitecture: arm64
+    Properties:
+      LayerName: !Sub ${AWS::StackName}-core
+      ContentUri: layers/core
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [arm64]
+      RetentionPolicy: Delete
+
+  # ---- Forwarder
+
+  ForwarderFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: POSTs each message to the target
+      CodeUri: functions/forwarder
+      Role: !GetAtt ForwarderRole.Arn
+      MemorySize: !Ref MemorySize
+      Timeout: !If
+        - IsSnug
+        - !FindInMap [Timeouts, !Ref RequestTimeout, Snug]
+        - !FindInMap [Timeouts, !Ref RequestTimeout, Function]
+      # WARN leaves out Lambda's START and REPORT lines, which would cost about as much as the compute.
+      LoggingConfig: {LogGroup: !Ref ForwarderLogs, LogFormat: JSON, SystemLogLevel: WARN, ApplicationLogLevel: INFO}
+      VpcConfig: !If
+        - IsInVpc
+        - SubnetIds: !Split [",", !Ref SubnetIds]
+          SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]
+        - !Ref AWS::NoValue
+      Environment:
+        Variables:
+          TARGET_URL: !Ref TargetUrl
+          CONTENT_TYPE: !Ref ContentType
+          REQUEST_TIMEOUT: !Ref RequestTimeout
+          SUCCESS_STATUS_CODES: !Ref SuccessStatusCodes
+          DELIVERY_MODE: !Ref DeliveryMode
+          ALLOWED_PATHS: !Ref AllowedPaths
+          FORWARD_METADATA: !Ref ForwardMetadata
+          UNWRAP_SNS: !Ref UnwrapSns
+          AUTH_SECRET_ARN: !Ref AuthSecretArn
+          SIG_V4_SERVICE: !Ref SigV4Service
+          BATCH_WINDOW: !Ref BatchWindow
+          MAX_CONCURRENCY: !Ref MaxConcurrency
+          HTTP_CONNECTIONS: !Ref HttpConnections
+          RATE_LIMIT: !Ref RateLimit
+          MAX_RETRIES: !Ref MaxRetries
+          RETRY_DELAY: !Ref RetryDelay
+          MAX_RETRY_DELAY: !Ref MaxRetryDelay
+          DEAD_LETTER_STATUS_CODES: !Ref DeadLetterStatusCodes
+          VISIBILITY_TIMEOUT: !If
+            - HasVisibility
+            - !Ref VisibilityTimeout
+            - !If [HasWindow, 1260, !FindInMap [Timeouts, !Ref RequestTimeout, Visibility]]
+          EXISTING_QUEUE_ARN: !Ref ExistingQueueArn
+          SUBNET_IDS: !Ref SubnetIds
+          DEAD_LETTER_QUEUE_ARN: !If [OwnsQueues, !GetAtt DeadLetterQueue.Arn, !Ref ExistingDeadLetterQueueArn]
+
+  EventSourceMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      EventSourceArn: !If [OwnsQueues, !GetAtt Queue.Arn, !Ref ExistingQueueArn]
+      FunctionName: !Ref ForwarderFunction
+      Enabled: !If [IsEnabled, true, false]
+      BatchSize: !Ref BatchSize
+      MaximumBatchingWindowInSeconds: !If [IsFifo, !Ref AWS::NoValue, !Ref BatchWindow]
+      # Without this, Lambda would delete the messages that failed.
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      ScalingConfig: {MaximumConcurrency: !Ref MaxConcurrency}
+
+  ForwarderLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /sqsd-lambda/${AWS::StackName}/forwarder
+      RetentionInDays: !Ref LogRetentionDays
+
+  ForwarderRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: "sts:AssumeRole"}]
+      Policies:
+        - PolicyName: forward
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+                Resource: !GetAtt ForwarderLogs.Arn
+              - Effect: Allow
+                Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes"]
+                Resource: !If [OwnsQueues, !GetAtt Queue.Arn, !Ref ExistingQueueArn]
+              - !If
+                - HasDeadLetterQueue
+                - Effect: Allow
+                  Action: ["sqs:SendMessage", "sqs:GetQueueAttributes"]
+                  Resource: !If [OwnsQueues, !GetAtt DeadLetterQueue.Arn, !Ref ExistingDeadLetterQueueArn]
+                - !Ref AWS::NoValue
+              - !If
+                - HasSecret
+                - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref AuthSecretArn}
+                - !Ref AWS::NoValue
+              - !If
+                - HasKey
+                - {Effect: Allow, Action: ["kms:Decrypt", "kms:GenerateDataKey"], Resource: !Ref KmsKeyArn}
+                - !Ref AWS::NoValue
+              # Lambda needs these on every resource to join a VPC.
+              - !If
+                - IsInVpc
+                - Effect: Allow
+                  Action: ["ec2:CreateNetworkInterface", "ec2:DeleteNetworkInterface", "ec2:DescribeNetworkInterfaces",
+                           "ec2:DescribeSubnets", "ec2:AssignPrivateIpAddresses", "ec2:UnassignPrivateIpAddresses"]
+                  Resource: "*"
+                - !Ref AWS::NoValue
+
+  # ---- Redrive
+
+  RedriveFunction:
+    Type: AWS::Serverless::Function
+    Condition: HasDeadLetterQueue
+    Properties:
+      Description: Moves matching dead letters back to the queue
+      CodeUri: functions/redrive
+      Role: !GetAtt RedriveRole.Arn
+      MemorySize: 1024
+      Timeout: 840
+      LoggingConfig: {LogGroup: !Ref RedriveLogs, LogFormat: JSON, SystemLogLevel: WARN, ApplicationLogLevel: INFO}
+      Environment:
+        Variables:
+          REDRIVE_FILTER: !Ref RedriveFilter
+          MAX_REDRIVES: !Ref MaxRedrives
+          REDRIVE_RATE: !Ref RedriveRate
+          UNWRAP_SNS: !Ref UnwrapSns
+          DEAD_LETTER_QUEUE_ARN: !If [OwnsQueues, !GetAtt DeadLetterQueue.Arn, !Ref ExistingDeadLetterQueueArn]
+
+  RedriveSchedule:
+    Type: AWS::Events::Rule
+    Condition: HasRedriveSchedule
+    Properties:
+      ScheduleExpression: !If [RedrivesEachMinute, rate(1 minute), !Sub "rate(${RedriveInterval} minutes)"]
+      State: !If [IsEnabled, ENABLED, DISABLED]
+      Targets: [{Id: redrive, Arn: !GetAtt RedriveFunction.Arn, Input: '{"scheduled": true}'}]
+
+  RedriveSchedulePermission:
+    Type: AWS::Lambda::Permission
+    Condition: HasRedriveSchedule
+    Properties:
+      FunctionName: !Ref RedriveFunction
+      Action: lambda:InvokeFunction
+      Principal: events.amazonaws.com
+      SourceArn: !GetAtt RedriveSchedule.Arn
+
+  RedriveLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: HasDeadLetterQueue
+    Properties:
+      LogGroupName: !Sub /sqsd-lambda/${AWS::StackName}/redrive
+      RetentionInDays: !Ref LogRetentionDays
+
+  RedriveRole:
+    Type: AWS::IAM::Role
+    Condition: HasDeadLetterQueue
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: "sts:AssumeRole"}]
+      Policies:
+        - PolicyName: redrive
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+                Resource: !GetAtt RedriveLogs.Arn
+              - Effect: Allow
+                Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes"]
+                Resource: !If [OwnsQueues, !GetAtt DeadLetterQueue.Arn, !Ref ExistingDeadLetterQueueArn]
+              - Effect: Allow
+                Action: ["sqs:SendMessage", "sqs:GetQueueAttributes"]
+                Resource: !If [OwnsQueues, !GetAtt Queue.Arn, !Ref ExistingQueueArn]
+              - !If
+                - HasKey
+                - {Effect: Allow, Action: ["kms:Decrypt", "kms:GenerateDataKey"], Resource: !Ref KmsKeyArn}
+                - !Ref AWS::NoValue
+
+  # ---- Periodic tasks
+
+  PeriodicFunction:
+    Type: AWS::Serverless::Function
+    Condition: HasPeriodicTasks
+    Properties:
+      Description: Queues the tasks of cron.yaml that are due
+      CodeUri: functions/periodic
+      Role: !GetAtt PeriodicRole.Arn
+      MemorySize: 256
+      Timeout: 30
+      LoggingConfig: {LogGroup: !Ref PeriodicLogs, LogFormat: JSON, SystemLogLevel: WARN, ApplicationLogLevel: INFO}
+      Events:
+        EachMinute:
+          Type: Schedule
+          Properties: {Schedule: "cron(* * * * ? *)"}
+
+  PeriodicLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: HasPeriodicTasks
+    Properties:
+      LogGroupName: !Sub /sqsd-lambda/${AWS::StackName}/periodic
+      RetentionInDays: !Ref LogRetentionDays
+
+  PeriodicRole:
+    Type: AWS::IAM::Role
+    Condition: HasPeriodicTasks
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: "sts:AssumeRole"}]
+      Policies:
+        - PolicyName: periodic
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+                Resource: !GetAtt PeriodicLogs.Arn
+              - Effect: Allow
+                Action: "sqs:SendMessage"
+                Resource: !If [OwnsQueues, !GetAtt Queue.Arn, !Ref ExistingQueueArn]
+              - !If
+                - HasKey
+                - {Effect: Allow, Action: ["kms:Decrypt", "kms:GenerateDataKey"], Resource: !Ref KmsKeyArn}
+                - !Ref AWS::NoValue
+
+  # ---- Alarms. An idle queue publishes no metrics, so missing data is never a fault.
+
+  AlarmTopic:
+    Type: AWS::SNS::Topic
+    Condition: OwnsAlarmTopic
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmEmail
+    Properties: {TopicArn: !Ref AlarmTopic, Protocol: email, Endpoint: !Ref AlarmEmail}
+
+  # A scan hides messages, so hidden ones count too.
+  DeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasDeadLetterQueue
+    Properties:
+      AlarmName: !Sub "${AWS::StackName}: dead letters are waiting"
+      AlarmDescription: !Sub >-
+        The dead-letter queue is not empty. See why with `sqsd-lambda dlq summary --stack ${AWS::StackName}`,
+        mend the cause, then run `sqsd-lambda dlq redrive`.
+      Metrics:
+        - {Id: value, Expression: "FILL(visible, 0) + FILL(held, 0)"}
+        - Id: visible
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 300
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: ApproximateNumberOfMessagesVisible
+              Dimensions:
+                - Name: QueueName
+                  Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
+        - Id: held
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 300
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: ApproximateNumberOfMessagesNotVisible
+              Dimensions:
+                - Name: QueueName
+                  Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+
+  # SQS does not count the backstop's moves as sends, so growth counts too, except around a scan.
+  NewDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasDeadLetterQueue
+    Properties:
+      AlarmName: !Sub "${AWS::StackName}: new dead letters"
+      AlarmDescription: !Sub >-
+        More messages have just been dead-lettered. See whether the target still fails with `sqsd-lambda status
+        --stack ${AWS::StackName}`.
+      Metrics:
+        - {Id: value, Expression: "FILL(sent, 0) + IF(DIFF(FILL(visible, 0)) > 0 AND FILL(held, 0) == 0 AND DIFF(FILL(held, 0)) == 0, 1, 0)"}
+        - Id: sent
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 300
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: NumberOfMessagesSent
+              Dimensions:
+                - Name: QueueName
+                  Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
+        - Id: visible
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 300
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: ApproximateNumberOfMessagesVisible
+              Dimensions:
+                - Name: QueueName
+                  Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
+        - Id: held
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 300
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: ApproximateNumberOfMessagesNotVisible
+              Dimensions:
+                - Name: QueueName
+                  Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+
+  # SQS's age skips messages that were scanned three times, and leaves out the up to three days before a
+  # backstop move, which count towards expiry. The redrive function reports the true age of what it scans.
+  DeadLettersExpiringAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasDeadLetterQueue
+    Properties:
+      AlarmName: !Sub "${AWS::StackName}: dead letters are about to expire"
+      AlarmDescription: !Sub >-
+        SQS deletes the oldest dead letter in about two days or less. Save them with `sqsd-lambda dlq export
+        --stack ${AWS::StackName}`, or move them with `sqsd-lambda dlq redrive`.
+      Metrics:
+        - {Id: value, Expression: "IF(FILL(scanned, 0) > FILL(reported, 0) + 259200, FILL(scanned, 0), FILL(reported, 0) + 259200)"}
+        - Id: scanned
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 21600
+            Metric:
+              Namespace: sqsd-lambda
+              MetricName: OldestDeadLetterAge
+              Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+        - Id: reported
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 21600
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: ApproximateAgeOfOldestMessage
+              Dimensions:
+                - Name: QueueName
+                  Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 1036800
+      EvaluationPeriods: 2
+      DatapointsToAlarm: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+
+  BacklogAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub "${AWS::StackName}: the backlog is old"
+      AlarmDescription: !Sub >-
+        A message has waited for over an hour. Run `sqsd-lambda status --stack ${AWS::StackName}`. If delivery
+        is on and nothing fails, raise MaxConcurrency or RateLimit.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions:
+        - Name: QueueName
+          Value: !If [OwnsQueues, !GetAtt Queue.QueueName, !Select [5, !Split [":", !Sub "${ExistingQueueArn}:::::"]]]
+      Statistic: Maximum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 3600
+      EvaluationPeriods: 2
+      DatapointsToAlarm: 2
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+
+  # Those being delivered or gathered are in flight too, and are taken off.
+  InFlightAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub "${AWS::StackName}: messages in flight are piling up"
+      AlarmDescription: !Sub >-
+        Over 1,000 messages are waiting for a retry, and SQS hands out no more at 120,000. See what fails with
+        `sqsd-lambda status --stack ${AWS::StackName}`.
+      Metrics:
+        - {Id: value, Expression: !Sub "hidden - 2 * ${MaxConcurrency} * ${BatchSize}"}
+        - Id: hidden
+          ReturnData: false
+          MetricStat:
+            Stat: Minimum
+            Period: 300
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: ApproximateNumberOfMessagesNotVisible
+              Dimensions:
+                - Name: QueueName
+                  Value: !If [OwnsQueues, !GetAtt Queue.QueueName, !Select [5, !Split [":", !Sub "${ExistingQueueArn}:::::"]]]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 1000
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 3
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+
+  # Failed messages leave Lambda's Errors at zero.
+  DeliveriesFailingAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub "${AWS::StackName}: deliveries are failing"
+      AlarmDescription: !Sub >-
+        Over a quarter of deliveries fail. Messages wait in the queue and are retried. See the reasons with
+        `sqsd-lambda status --stack ${AWS::StackName}`, and check the target.
+      Metrics:
+        - {Id: value, Expression: "failed / (failed + FILL(delivered, 0))"}
+        - Id: failed
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 300
+            Metric:
+              Namespace: sqsd-lambda
+              MetricName: Failed
+              Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+        - Id: delivered
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 300
+            Metric:
+              Namespace: sqsd-lambda
+              MetricName: Delivered
+              Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0.25
+      EvaluationPeriods: 4
+      DatapointsToAlarm: 2
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+
+  ForwarderAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub "${AWS::StackName}: the forwarder has errors or is throttled"
+      AlarmDescription: !Sub >-
+        Read `sam logs --stack-name ${AWS::StackName} -n ForwarderFunction`, which names a bad parameter. For
+        throttles, raise the account's Lambda concurrency or lower MaxConcurrency.
+      Metrics:
+        - {Id: value, Expression: "FILL(errors, 0) + FILL(throttles, 0)"}
+        - Id: errors
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 300
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Errors
+              Dimensions: [{Name: FunctionName, Value: !Ref ForwarderFunction}]
+        - Id: throttles
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 300
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Throttles
+              Dimensions: [{Name: FunctionName, Value: !Ref ForwarderFunction}]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 5
+      DatapointsToAlarm: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+
+  RedriveAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasDeadLetterQueue
+    Properties:
+      AlarmName: !Sub "${AWS::StackName}: the redrive is failing"
+      AlarmDescription: !Sub >-
+        Dead letters are not being moved. Read `sam logs --stack-name ${AWS::StackName} -n RedriveFunction`,
+        which names a bad RedriveFilter or a denied call.
+      Metrics:
+        - {Id: value, Expression: "FILL(errors, 0) + FILL(failed, 0)"}
+        - Id: errors
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 300
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Errors
+              Dimensions: [{Name: FunctionName, Value: !Ref RedriveFunction}]
+        - Id: failed
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 300
+            Metric:
+              Namespace: sqsd-lambda
+              MetricName: RedriveFailed
+              Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 4
+      DatapointsToAlarm: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+
+  PeriodicAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasPeriodicTasks
+    Properties:
+      AlarmName: !Sub "${AWS::StackName}: periodic tasks are not being queued"
+      AlarmDescription: !Sub >-
+        A periodic task may have been missed. Read `sam logs --stack-name ${AWS::StackName} -n
+        PeriodicFunction`, and queue it with `sqsd-lambda send --task NAME`.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions:
+        - Name: FunctionName
+          Value: !Ref PeriodicFunction
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+
+  StackDashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Condition: HasDashboard
+    Properties:
+      DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
+      DashboardBody: !Sub
+        - |
+          {"widgets": [
+            {"type": "metric", "width": 12, "height": 6, "properties": {
+              "title": "Flow", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+                ["AWS/SQS", "NumberOfMessagesSent", "QueueName", "${QueueName}"],
+                ["sqsd-lambda", "Delivered", "Stack", "${AWS::StackName}"],
+                ["sqsd-lambda", "DeadLettered", "Stack", "${AWS::StackName}"],
+                ["sqsd-lambda", "Redriven", "Stack", "${AWS::StackName}"]]}},
+            {"type": "metric", "width": 12, "height": 6, "properties": {
+              "title": "Failures by kind", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+                ["sqsd-lambda", "Failed", "Stack", "${AWS::StackName}", {"label": "All"}],
+                ["sqsd-lambda", "Throttled", "Stack", "${AWS::StackName}", {"label": "429"}],
+                ["sqsd-lambda", "Unavailable", "Stack", "${AWS::StackName}"],
+                ["sqsd-lambda", "TimedOut", "Stack", "${AWS::StackName}"]]}},
+            {"type": "metric", "width": 12, "height": 6, "properties": {
+              "title": "Latency", "region": "${AWS::Region}", "stat": "p50", "period": 60, "metrics": [
+                ["sqsd-lambda", "Latency", "Stack", "${AWS::StackName}"],
+                ["sqsd-lambda", "Latency", "Stack", "${AWS::StackName}", {"stat": "p99"}]]}},
+            {"type": "metric", "width": 12, "height": 6, "properties": {
+              "title": "Backlog", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
+                ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${QueueName}"],
+                ["AWS/SQS", "ApproximateNumberOfMessagesNotVisible", "QueueName", "${QueueName}"]]}},
+            {"type": "metric", "width": 12, "height": 6, "properties": {
+              "title": "Oldest message, in seconds", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
+                ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${QueueName}"]]}},
+            {"type": "metric", "width": 12, "height": 6, "properties": {
+              "title": "Dead letters", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
+                ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DeadLetterQueueName}"],
+                ["AWS/SQS", "ApproximateNumberOfMessagesNotVisible", "QueueName", "${DeadLetterQueueName}"]]}}
+          ]}
+        - QueueName: !If [OwnsQueues, !GetAtt Queue.QueueName, !Select [5, !Split [":", !Sub "${ExistingQueueArn}:::::"]]]
+          DeadLetterQueueName: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::none"]]]
+
+Outputs:
+  QueueUrl:
+    Description: Where producers send messages
+    Value: !If
+      - OwnsQueues
+      - !Ref Queue
+      - !Sub
+        - https://sqs.${AWS::Region}.${AWS::URLSuffix}/${Account}/${Name}
+        - Account: !Select [4, !Split [":", !Sub "${ExistingQueueArn}:::::"]]
+          Name: !Select [5, !Split [":", !Sub "${ExistingQueueArn}:::::"]]
+  QueueArn:
+    Value: !If [OwnsQueues, !GetAtt Queue.Arn, !Ref ExistingQueueArn]
+  DeadLetterQueueUrl:
+    Condition: HasDeadLetterQueue
+    Value: !If
+      - OwnsQueues
+      - !Ref DeadLetterQueue
+      - !Sub
+        - https://sqs.${AWS::Region}.${AWS::URLSuffix}/${Account}/${Name}
+        - Account: !Select [4, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]
+          Name: !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]
+  DeadLetterQueueArn:
+    Condition: HasDeadLetterQueue
+    Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.Arn, !Ref ExistingDeadLetterQueueArn]
+  ForwarderFunctionName:
+    Value: !Ref ForwarderFunction
+  ForwarderRoleArn:
+    Description: The role to let in at a target that checks SigV4
+    Value: !GetAtt ForwarderRole.Arn
+  ForwarderLogGroup:
+    Value: !Ref ForwarderLogs
+  EventSourceMappingId:
+    Value: !Ref EventSourceMapping
+  RedriveFunctionName:
+    Condition: HasDeadLetterQueue
+    Value: !Ref RedriveFunction
+  PeriodicFunctionName:
+    Condition: HasPeriodicTasks
+    Value: !Ref PeriodicFunction
+  AlarmTopicArn:
+    Value: !If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]
