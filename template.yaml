@@ -96,8 +96,7 @@ Parameters:
     Type: Number
     Default: 10
     Description: Messages per invocation, at most. More than 10 needs a BatchWindow and a standard queue.
-    MinValue: 1
-    MaxValue: 1000
+    AllowedValues: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 20, 25, 30, 40, 50, 60, 75, 100, 150, 200, 250, 300, 400, 500, 750, 1000]
   BatchWindow:
     Type: Number
     Default: 0
@@ -108,8 +107,7 @@ Parameters:
     Type: Number
     Default: 5
     Description: Invocations at once. The target sees at most this many times HttpConnections requests at once.
-    MinValue: 2
-    MaxValue: 1000
+    AllowedValues: [2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 20, 25, 30, 40, 50, 60, 75, 100, 150, 200, 250, 300, 400, 500, 750, 1000]
   HttpConnections:
     Type: Number
     Default: 10
@@ -284,7 +282,7 @@ Parameters:
 
 Rules:
   LargeBatches:
-    RuleCondition: !Not [!Contains [["1", "2", "3", "4", "5", "6", "7", "8", "9", "10"], !Ref BatchSize]]
+    RuleCondition: !Not [{"Fn::Contains": [["1", "2", "3", "4", "5", "6", "7", "8", "9", "10"], !Ref BatchSize]}]
     Assertions:
       - Assert: !Not [!Equals [!Ref BatchWindow, "0"]]
         AssertDescription: A BatchSize over 10 needs a BatchWindow of at least 1
@@ -300,7 +298,7 @@ Rules:
   Pacing:
     RuleCondition: !Not [!Equals [!Ref RateLimit, ""]]
     Assertions:
-      - Assert: !Contains [["2", "3", "4", "5", "6", "7", "8", "9", "10"], !Ref MaxConcurrency]
+      - Assert: {"Fn::Contains": [["2", "3", "4", "5", "6", "7", "8", "9", "10"], !Ref MaxConcurrency]}
         AssertDescription: RateLimit needs a MaxConcurrency of at most 10
   ExistingQueueStaysAsItIs:
     RuleCondition: !Not [!Equals [!Ref ExistingQueueArn, ""]]
@@ -332,24 +330,29 @@ Rules:
 #   Snug        is the function's timeout where someone else chose the visibility, which it may not exceed.
 Mappings:
   Timeouts:
-    "5":   {Function: 90,  Visibility: 180,  Snug: 30}
-    "10":  {Function: 100, Visibility: 200,  Snug: 30}
-    "15":  {Function: 110, Visibility: 220,  Snug: 30}
-    "20":  {Function: 120, Visibility: 240,  Snug: 45}
-    "30":  {Function: 140, Visibility: 280,  Snug: 60}
-    "45":  {Function: 170, Visibility: 340,  Snug: 90}
-    "60":  {Function: 200, Visibility: 400,  Snug: 120}
-    "90":  {Function: 260, Visibility: 520,  Snug: 150}
-    "120": {Function: 320, Visibility: 640,  Snug: 180}
-    "180": {Function: 440, Visibility: 880,  Snug: 240}
-    "240": {Function: 560, Visibility: 1120, Snug: 300}
-    "270": {Function: 620, Visibility: 1240, Snug: 300}
-    "300": {Function: 680, Visibility: 1260, Snug: 360}
-    "420": {Function: 900, Visibility: 1260, Snug: 480}
-    "540": {Function: 900, Visibility: 1260, Snug: 600}
-    "600": {Function: 900, Visibility: 1260, Snug: 660}
-    "720": {Function: 900, Visibility: 1260, Snug: 780}
-    "840": {Function: 900, Visibility: 1260, Snug: 900}
+    "5":   {Function: 90,  Visibility: "180",  Snug: 30}
+    "10":  {Function: 100, Visibility: "200",  Snug: 30}
+    "15":  {Function: 110, Visibility: "220",  Snug: 30}
+    "20":  {Function: 120, Visibility: "240",  Snug: 45}
+    "30":  {Function: 140, Visibility: "280",  Snug: 60}
+    "45":  {Function: 170, Visibility: "340",  Snug: 90}
+    "60":  {Function: 200, Visibility: "400",  Snug: 120}
+    "90":  {Function: 260, Visibility: "520",  Snug: 150}
+    "120": {Function: 320, Visibility: "640",  Snug: 180}
+    "180": {Function: 440, Visibility: "880",  Snug: 240}
+    "240": {Function: 560, Visibility: "1120", Snug: 300}
+    "270": {Function: 620, Visibility: "1240", Snug: 300}
+    "300": {Function: 680, Visibility: "1260", Snug: 360}
+    "420": {Function: 900, Visibility: "1260", Snug: 480}
+    "540": {Function: 900, Visibility: "1260", Snug: 600}
+    "600": {Function: 900, Visibility: "1260", Snug: 660}
+    "720": {Function: 900, Visibility: "1260", Snug: 780}
+    "840": {Function: 900, Visibility: "1260", Snug: 900}
+  # A parameter is text, and the local stack's emulator stops polling unless the mapping gets real numbers.
+  Numbers:
+    Of: {"1": 1, "2": 2, "3": 3, "4": 4, "5": 5, "6": 6, "7": 7, "8": 8, "9": 9, "10": 10, "12": 12, "15": 15, "20": 20,
+         "25": 25, "30": 30, "40": 40, "50": 50, "60": 60, "75": 75, "100": 100, "150": 150, "200": 200,
+         "250": 250, "300": 300, "400": 400, "500": 500, "750": 750, "1000": 1000}
 
 Conditions:
   IsEnabled: !Equals [!Ref Enabled, "true"]
@@ -367,6 +370,8 @@ Conditions:
   HasTopicFilter: !Not [!Equals [!Ref SourceTopicFilter, ""]]
   UnwrapsSns: !Equals [!Ref UnwrapSns, "true"]
   HasRedriveSchedule: !And [!Condition HasDeadLetterQueue, !Not [!Equals [!Ref RedriveInterval, "0"]]]
+  ScansDeadLetters: !And [!Condition HasRedriveSchedule, !Condition IsEnabled]
+  LeavesDeadLettersAlone: !And [!Condition HasDeadLetterQueue, !Not [!Condition ScansDeadLetters]]
   RedrivesEachMinute: !Equals [!Ref RedriveInterval, "1"]
   HasPeriodicTasks: !Equals [!Ref PeriodicTasks, "true"]
   IsInVpc: !Not [!Equals [!Ref SubnetIds, ""]]
@@ -403,7 +408,7 @@ Resources:
       VisibilityTimeout: !If
         - HasVisibility
         - !Ref VisibilityTimeout
-        - !If [HasWindow, 1260, !FindInMap [Timeouts, !Ref RequestTimeout, Visibility]]
+        - !If [HasWindow, "1260", !FindInMap [Timeouts, !Ref RequestTimeout, Visibility]]
       KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       SqsManagedSseEnabled: !If [HasKey, false, true]
       # The backstop, for crashes and very long outages. The forwarder itself dead-letters at MaxRetries.
@@ -546,7 +551,7 @@ Resources:
           VISIBILITY_TIMEOUT: !If
             - HasVisibility
             - !Ref VisibilityTimeout
-            - !If [HasWindow, 1260, !FindInMap [Timeouts, !Ref RequestTimeout, Visibility]]
+            - !If [HasWindow, "1260", !FindInMap [Timeouts, !Ref RequestTimeout, Visibility]]
           EXISTING_QUEUE_ARN: !Ref ExistingQueueArn
           SUBNET_IDS: !Ref SubnetIds
           DEAD_LETTER_QUEUE_ARN: !If [OwnsQueues, !GetAtt DeadLetterQueue.Arn, !Ref ExistingDeadLetterQueueArn]
@@ -557,11 +562,11 @@ Resources:
       EventSourceArn: !If [OwnsQueues, !GetAtt Queue.Arn, !Ref ExistingQueueArn]
       FunctionName: !Ref ForwarderFunction
       Enabled: !If [IsEnabled, true, false]
-      BatchSize: !Ref BatchSize
+      BatchSize: !FindInMap [Numbers, Of, !Ref BatchSize]
       MaximumBatchingWindowInSeconds: !If [IsFifo, !Ref AWS::NoValue, !Ref BatchWindow]
       # Without this, Lambda would delete the messages that failed.
       FunctionResponseTypes: [ReportBatchItemFailures]
-      ScalingConfig: {MaximumConcurrency: !Ref MaxConcurrency}
+      ScalingConfig: {MaximumConcurrency: !FindInMap [Numbers, Of, !Ref MaxConcurrency]}
 
   ForwarderLogs:
     Type: AWS::Logs::LogGroup
@@ -727,6 +732,7 @@ Resources:
                 - !Ref AWS::NoValue
 
   # ---- Alarms. An idle queue publishes no metrics, so missing data is never a fault.
+  # Each watches one metric, since the local stack's emulator cannot create an alarm with metric math.
 
   AlarmTopic:
     Type: AWS::SNS::Topic
@@ -737,7 +743,8 @@ Resources:
     Condition: HasAlarmEmail
     Properties: {TopicArn: !Ref AlarmTopic, Protocol: email, Endpoint: !Ref AlarmEmail}
 
-  # A scan hides messages, so hidden ones count too.
+  # A scan hides what it has seen. The half hour outlasts a whole run of the redrive function, so this does not
+  # flap.
   DeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Condition: HasDeadLetterQueue
@@ -746,38 +753,21 @@ Resources:
       AlarmDescription: !Sub >-
         The dead-letter queue is not empty. See why with `sqsd-lambda dlq summary --stack ${AWS::StackName}`,
         mend the cause, then run `sqsd-lambda dlq redrive`.
-      Metrics:
-        - {Id: value, Expression: "FILL(visible, 0) + FILL(held, 0)"}
-        - Id: visible
-          ReturnData: false
-          MetricStat:
-            Stat: Maximum
-            Period: 300
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateNumberOfMessagesVisible
-              Dimensions:
-                - Name: QueueName
-                  Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
-        - Id: held
-          ReturnData: false
-          MetricStat:
-            Stat: Maximum
-            Period: 300
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateNumberOfMessagesNotVisible
-              Dimensions:
-                - Name: QueueName
-                  Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions:
+        - Name: QueueName
+          Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
+      Statistic: Maximum
+      Period: 300
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
-      EvaluationPeriods: 1
+      DatapointsToAlarm: 1
+      EvaluationPeriods: 6
       TreatMissingData: notBreaching
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
 
-  # SQS does not count the backstop's moves as sends, so growth counts too, except around a scan.
   NewDeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Condition: HasDeadLetterQueue
@@ -786,85 +776,66 @@ Resources:
       AlarmDescription: !Sub >-
         More messages have just been dead-lettered. See whether the target still fails with `sqsd-lambda status
         --stack ${AWS::StackName}`.
-      Metrics:
-        - {Id: value, Expression: "FILL(sent, 0) + IF(DIFF(FILL(visible, 0)) > 0 AND FILL(held, 0) == 0 AND DIFF(FILL(held, 0)) == 0, 1, 0)"}
-        - Id: sent
-          ReturnData: false
-          MetricStat:
-            Stat: Sum
-            Period: 300
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: NumberOfMessagesSent
-              Dimensions:
-                - Name: QueueName
-                  Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
-        - Id: visible
-          ReturnData: false
-          MetricStat:
-            Stat: Maximum
-            Period: 300
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateNumberOfMessagesVisible
-              Dimensions:
-                - Name: QueueName
-                  Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
-        - Id: held
-          ReturnData: false
-          MetricStat:
-            Stat: Maximum
-            Period: 300
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateNumberOfMessagesNotVisible
-              Dimensions:
-                - Name: QueueName
-                  Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
+      Namespace: sqsd-lambda
+      MetricName: DeadLettered
+      Dimensions:
+        - Name: Stack
+          Value: !Ref AWS::StackName
+      Statistic: Sum
+      Period: 300
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
-      EvaluationPeriods: 3
       DatapointsToAlarm: 1
+      EvaluationPeriods: 3
       TreatMissingData: notBreaching
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
 
-  # SQS's age skips messages that were scanned three times, and leaves out the up to three days before a
-  # backstop move, which count towards expiry. The redrive function reports the true age of what it scans.
+  # SQS's own age metric skips messages that were scanned three times, so the scheduled redrive reports this
+  # one.
   DeadLettersExpiringAlarm:
     Type: AWS::CloudWatch::Alarm
-    Condition: HasDeadLetterQueue
+    Condition: ScansDeadLetters
     Properties:
       AlarmName: !Sub "${AWS::StackName}: dead letters are about to expire"
       AlarmDescription: !Sub >-
-        SQS deletes the oldest dead letter in about two days or less. Save them with `sqsd-lambda dlq export
-        --stack ${AWS::StackName}`, or move them with `sqsd-lambda dlq redrive`.
-      Metrics:
-        - {Id: value, Expression: "IF(FILL(scanned, 0) > FILL(reported, 0) + 259200, FILL(scanned, 0), FILL(reported, 0) + 259200)"}
-        - Id: scanned
-          ReturnData: false
-          MetricStat:
-            Stat: Maximum
-            Period: 21600
-            Metric:
-              Namespace: sqsd-lambda
-              MetricName: OldestDeadLetterAge
-              Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
-        - Id: reported
-          ReturnData: false
-          MetricStat:
-            Stat: Maximum
-            Period: 21600
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateAgeOfOldestMessage
-              Dimensions:
-                - Name: QueueName
-                  Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
+        The oldest dead letter has used 80% of its retention, after which SQS deletes it. Save them with
+        `sqsd-lambda dlq export --stack ${AWS::StackName}`, or move them with `sqsd-lambda dlq redrive`.
+      Namespace: sqsd-lambda
+      MetricName: RetentionUsedPercent
+      Dimensions:
+        - Name: Stack
+          Value: !Ref AWS::StackName
+      Statistic: Maximum
+      Period: 3600
       ComparisonOperator: GreaterThanThreshold
-      Threshold: 1036800
-      EvaluationPeriods: 2
+      Threshold: 80
       DatapointsToAlarm: 1
+      EvaluationPeriods: 7
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+
+  # With no schedule there is only SQS's metric, which leaves out the days before a backstop move.
+  DeadLettersOldAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: LeavesDeadLettersAlone
+    Properties:
+      AlarmName: !Sub "${AWS::StackName}: dead letters are getting old"
+      AlarmDescription: !Sub >-
+        A dead letter has waited nine days, and SQS deletes it 14 days after it was sent. Save them with
+        `sqsd-lambda dlq export --stack ${AWS::StackName}`, or move them with `sqsd-lambda dlq redrive`.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions:
+        - Name: QueueName
+          Value: !If [OwnsQueues, !GetAtt DeadLetterQueue.QueueName, !Select [5, !Split [":", !Sub "${ExistingDeadLetterQueueArn}:::::"]]]
+      Statistic: Maximum
+      Period: 3600
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 777600
+      DatapointsToAlarm: 1
+      EvaluationPeriods: 2
       TreatMissingData: notBreaching
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
@@ -885,37 +856,31 @@ Resources:
       Period: 300
       ComparisonOperator: GreaterThanThreshold
       Threshold: 3600
-      EvaluationPeriods: 2
       DatapointsToAlarm: 2
+      EvaluationPeriods: 2
       TreatMissingData: notBreaching
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
 
-  # Those being delivered or gathered are in flight too, and are taken off.
+  # Large batches put many messages in flight when all is well.
   InFlightAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmName: !Sub "${AWS::StackName}: messages in flight are piling up"
       AlarmDescription: !Sub >-
-        Over 1,000 messages are waiting for a retry, and SQS hands out no more at 120,000. See what fails with
+        Many messages are waiting for a retry, and SQS hands out no more at 120,000. See what fails with
         `sqsd-lambda status --stack ${AWS::StackName}`.
-      Metrics:
-        - {Id: value, Expression: !Sub "hidden - 2 * ${MaxConcurrency} * ${BatchSize}"}
-        - Id: hidden
-          ReturnData: false
-          MetricStat:
-            Stat: Minimum
-            Period: 300
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateNumberOfMessagesNotVisible
-              Dimensions:
-                - Name: QueueName
-                  Value: !If [OwnsQueues, !GetAtt Queue.QueueName, !Select [5, !Split [":", !Sub "${ExistingQueueArn}:::::"]]]
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesNotVisible
+      Dimensions:
+        - Name: QueueName
+          Value: !If [OwnsQueues, !GetAtt Queue.QueueName, !Select [5, !Split [":", !Sub "${ExistingQueueArn}:::::"]]]
+      Statistic: Minimum
+      Period: 300
       ComparisonOperator: GreaterThanThreshold
-      Threshold: 1000
-      EvaluationPeriods: 3
+      Threshold: !If [HasWindow, 20000, 1000]
       DatapointsToAlarm: 3
+      EvaluationPeriods: 3
       TreatMissingData: notBreaching
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
@@ -928,106 +893,112 @@ Resources:
       AlarmDescription: !Sub >-
         Over a quarter of deliveries fail. Messages wait in the queue and are retried. See the reasons with
         `sqsd-lambda status --stack ${AWS::StackName}`, and check the target.
-      Metrics:
-        - {Id: value, Expression: "failed / (failed + FILL(delivered, 0))"}
-        - Id: failed
-          ReturnData: false
-          MetricStat:
-            Stat: Sum
-            Period: 300
-            Metric:
-              Namespace: sqsd-lambda
-              MetricName: Failed
-              Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
-        - Id: delivered
-          ReturnData: false
-          MetricStat:
-            Stat: Sum
-            Period: 300
-            Metric:
-              Namespace: sqsd-lambda
-              MetricName: Delivered
-              Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      Namespace: sqsd-lambda
+      MetricName: FailedPercent
+      Dimensions:
+        - Name: Stack
+          Value: !Ref AWS::StackName
+      Statistic: Average
+      Period: 300
       ComparisonOperator: GreaterThanThreshold
-      Threshold: 0.25
-      EvaluationPeriods: 4
+      Threshold: 25
       DatapointsToAlarm: 2
+      EvaluationPeriods: 6
       TreatMissingData: notBreaching
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
 
-  ForwarderAlarm:
+  ForwarderErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmName: !Sub "${AWS::StackName}: the forwarder has errors or is throttled"
+      AlarmName: !Sub "${AWS::StackName}: the forwarder has errors"
       AlarmDescription: !Sub >-
-        Read `sam logs --stack-name ${AWS::StackName} -n ForwarderFunction`, which names a bad parameter. For
-        throttles, raise the account's Lambda concurrency or lower MaxConcurrency.
-      Metrics:
-        - {Id: value, Expression: "FILL(errors, 0) + FILL(throttles, 0)"}
-        - Id: errors
-          ReturnData: false
-          MetricStat:
-            Stat: Sum
-            Period: 300
-            Metric:
-              Namespace: AWS/Lambda
-              MetricName: Errors
-              Dimensions: [{Name: FunctionName, Value: !Ref ForwarderFunction}]
-        - Id: throttles
-          ReturnData: false
-          MetricStat:
-            Stat: Sum
-            Period: 300
-            Metric:
-              Namespace: AWS/Lambda
-              MetricName: Throttles
-              Dimensions: [{Name: FunctionName, Value: !Ref ForwarderFunction}]
+        Whole batches are failing, and stay in the queue. Read `sam logs --stack-name ${AWS::StackName} -n
+        ForwarderFunction`, which names a bad parameter or a lack of memory.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions:
+        - Name: FunctionName
+          Value: !Ref ForwarderFunction
+      Statistic: Sum
+      Period: 300
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
-      EvaluationPeriods: 5
       DatapointsToAlarm: 1
+      EvaluationPeriods: 5
       TreatMissingData: notBreaching
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
 
-  RedriveAlarm:
+  ForwarderThrottlesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub "${AWS::StackName}: the forwarder is throttled"
+      AlarmDescription: !Sub >-
+        The account has run out of Lambda concurrency. Raise its quota, or deploy ${AWS::StackName} with a lower
+        MaxConcurrency.
+      Namespace: AWS/Lambda
+      MetricName: Throttles
+      Dimensions:
+        - Name: FunctionName
+          Value: !Ref ForwarderFunction
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      DatapointsToAlarm: 1
+      EvaluationPeriods: 3
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+
+  RedriveErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
     Condition: HasDeadLetterQueue
     Properties:
-      AlarmName: !Sub "${AWS::StackName}: the redrive is failing"
+      AlarmName: !Sub "${AWS::StackName}: the redrive has errors"
       AlarmDescription: !Sub >-
-        Dead letters are not being moved. Read `sam logs --stack-name ${AWS::StackName} -n RedriveFunction`,
-        which names a bad RedriveFilter or a denied call.
-      Metrics:
-        - {Id: value, Expression: "FILL(errors, 0) + FILL(failed, 0)"}
-        - Id: errors
-          ReturnData: false
-          MetricStat:
-            Stat: Sum
-            Period: 300
-            Metric:
-              Namespace: AWS/Lambda
-              MetricName: Errors
-              Dimensions: [{Name: FunctionName, Value: !Ref RedriveFunction}]
-        - Id: failed
-          ReturnData: false
-          MetricStat:
-            Stat: Sum
-            Period: 300
-            Metric:
-              Namespace: sqsd-lambda
-              MetricName: RedriveFailed
-              Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+        No dead letter is being moved. Read `sam logs --stack-name ${AWS::StackName} -n RedriveFunction`, which
+        names a bad RedriveFilter or a denied call.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions:
+        - Name: FunctionName
+          Value: !Ref RedriveFunction
+      Statistic: Sum
+      Period: 300
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
-      EvaluationPeriods: 4
       DatapointsToAlarm: 1
+      EvaluationPeriods: 4
       TreatMissingData: notBreaching
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
       OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
 
-  PeriodicAlarm:
+  RedriveFailingAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasDeadLetterQueue
+    Properties:
+      AlarmName: !Sub "${AWS::StackName}: the redrive cannot move some messages"
+      AlarmDescription: !Sub >-
+        SQS refused to take or delete some dead letters. Read `sam logs --stack-name ${AWS::StackName} -n
+        RedriveFunction` for its error codes.
+      Namespace: sqsd-lambda
+      MetricName: RedriveFailed
+      Dimensions:
+        - Name: Stack
+          Value: !Ref AWS::StackName
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      DatapointsToAlarm: 1
+      EvaluationPeriods: 4
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+      OKActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]
+
+  PeriodicErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
     Condition: HasPeriodicTasks
     Properties:
@@ -1044,6 +1015,7 @@ Resources:
       Period: 300
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
+      DatapointsToAlarm: 1
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
       AlarmActions: [!If [OwnsAlarmTopic, !Ref AlarmTopic, !Ref AlarmTopicArn]]

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,6 +43,12 @@ class Task(NamedTuple):
 
     def is_due(self, minute: datetime) -> bool:
         return next(self.runs_after(minute - timedelta(seconds=1)), None) == minute
+
+
+def utc_time(text: str) -> datetime:
+    """Read an ISO 8601 time. One with no zone is in UTC."""
+    moment = datetime.fromisoformat(text)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
 
 
 @cache

@@ -14,7 +14,7 @@ from sqsd_lambda.parameters import Parameters
 NAMESPACE = "sqsd-lambda"
 # Lambda drops DEBUG lines unless its own level is DEBUG, at which boto3 would log bodies and secrets.
 _LEVELS = {"debug": "INFO", "info": "INFO", "warning": "WARN", "error": "ERROR"}
-_UNITS = {"Latency": "Milliseconds", "OldestDeadLetterAge": "Seconds"}
+_UNITS = {"Latency": "Milliseconds"}
 
 
 class Telemetry:
@@ -38,8 +38,7 @@ class Telemetry:
         self.log("error", "internal error", error=type(error).__name__, at=frames[-3:], **fields)
 
     def metrics(self, values: Mapping[str, int | list[int]]) -> None:
-        """Publish in the embedded metric format. Zeroes are left out, as log bytes are billed."""
-        values = {name: value for name, value in values.items() if value}
+        """Publish in the embedded metric format. Each byte of this is billed, on every invocation."""
         if values:
             metrics = [{"Name": name, "Unit": _UNITS[name]} if name in _UNITS else {"Name": name} for name in values]
             directive = {"Namespace": NAMESPACE, "Dimensions": [["Stack"]], "Metrics": metrics}

@@ -66,8 +66,13 @@ class _Dispatch:
             self._outcomes.hand_back(messages, why, back_off=why is Closed.BRAKE)
 
     def report(self) -> None:
-        samples = self._latencies[:: math.ceil(len(self._latencies) / _LATENCY_SAMPLES) or 1]
-        self._sandbox.telemetry.metrics({**self._outcomes.counts, "Latency": [round(s * 1000) for s in samples]})
+        counts = self._outcomes.counts
+        metrics: dict[str, int | list[int]] = dict(counts)
+        if tried := counts["Delivered"] + counts["Failed"]:
+            metrics["FailedPercent"] = round(100 * counts["Failed"] / tried)
+        if step := math.ceil(len(self._latencies) / _LATENCY_SAMPLES):
+            metrics["Latency"] = [round(seconds * 1000) for seconds in self._latencies[::step]]
+        self._sandbox.telemetry.metrics(metrics)
 
     def _start_requests(self) -> float:
         """Start all that may start now. Returns when to look again, if no request ends first."""

@@ -1,7 +1,7 @@
 """PeriodicFunction: runs each minute."""
 
 import os
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -34,10 +34,9 @@ def queue_due(tasks: list[cron.Task], minute: datetime, queue: Queue, telemetry:
 def _scheduled_minute(event: dict[str, Any]) -> datetime:
     """The schedule's own time, which stays the same when the invocation is late or retried."""
     try:
-        moment = datetime.fromisoformat(event["time"])
+        return cron.utc_time(event["time"]).replace(second=0, microsecond=0)
     except (KeyError, TypeError, ValueError):
         raise ValueError('The event needs a time, such as {"time": "2027-01-03T02:00:00Z"}') from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).replace(second=0, microsecond=0)
 
 
 @cache

@@ -1,6 +1,5 @@
 """RedriveFunction: runs on the schedule, or by hand with {"filter", "dry_run", "limit", "rate"}."""
 
-import math
 import os
 import time
 from collections.abc import Callable
@@ -39,11 +38,9 @@ def redrive(
 ) -> dict[str, Any]:
     queue = Queue(parameters.text("QueueArn"), api)
     order = read_order(event, parameters, fifo=queue.fifo)
-    nothing = {"scanned": 0, "matched": 0, "moved": 0, "failed": 0}
-    if order is None:
-        return nothing | {"complete": True, "note": "On FIFO the schedule moves only what RedriveFilter matches"}
     if aws.is_offline():
-        return nothing | {"complete": False, "note": "The event is valid. There are no queues under sam local invoke"}
+        note = "The event is valid. There are no queues under sam local invoke"
+        return {"scanned": 0, "matched": 0, "moved": 0, "failed": 0, "complete": False, "note": note}
 
     stop_at = deadline - min(_STOP_SECONDS, (deadline - now()) / 3)
     scan: Scan = Scan(
@@ -58,9 +55,10 @@ def redrive(
     if scan.scanned:
         # Group ids are the producer's text, so they are not logged.
         telemetry.log("error" if result["errors"] else "info", "redrive", **(result | {"blocked_groups": None}))
-        age_seconds = math.ceil(now() - tally.oldest_sent_at) if scan.held else 0
-        failures = sum(result["errors"].values())
-        telemetry.metrics({"Redriven": tally.moved, "RedriveFailed": failures, "OldestDeadLetterAge": age_seconds})
+        metrics = {"Redriven": tally.moved, "RedriveFailed": sum(result["errors"].values())}
+        if scan.held and scan.facts.retention_seconds:
+            metrics["RetentionUsedPercent"] = int(100 * (now() - tally.oldest_sent_at) / scan.facts.retention_seconds)
+        telemetry.metrics({name: value for name, value in metrics.items() if value})
     return result
 
 

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from sqsd_lambda.message import Message
@@ -54,7 +55,6 @@ class Mover:
         self._queue = queue
         self._order = order
         self._sleep = sleep
-        self._max_bytes = queue.facts().max_message_bytes if scan.expected else None
         #: The id and the redrive count of each copy that was sent.
         self.sent: set[tuple[str, int]] = set()
         self._blocked_lanes: set[str] = set()
@@ -90,6 +90,10 @@ class Mover:
             "errors": dict(errors),
         }
 
+    @cached_property
+    def _max_bytes(self) -> int:
+        return self._queue.facts().max_message_bytes
+
     def _choose(self, message: Message) -> Outgoing | None:
         """The copy to send, if this message is to move."""
         self.tally.oldest_sent_at = min(self.tally.oldest_sent_at, message.sent_at)
@@ -108,7 +112,6 @@ class Mover:
             return None
         if self._chosen == order.limit or not order.matches(message, now):
             return None
-        self._max_bytes = self._max_bytes or self._queue.facts().max_message_bytes
         record = message.failure | {"id": message.id, "redrives": redrives + 1}
         copy = copy_of(message, record, max_bytes=self._max_bytes)
         if not copy.has_record and self.tally.moved and message.sent_at >= self._scan.started_at:

@@ -13,13 +13,12 @@ SCHEDULE_EVENT = {"scheduled": True}
 _KEYS = ("filter", "dry_run", "limit", "rate")
 
 
-def read_order(event: Any, parameters: Parameters, *, fifo: bool) -> Order | None:
-    """None if there is nothing that could move."""
+def read_order(event: Any, parameters: Parameters, *, fifo: bool) -> Order:
     rate = parameters.rate("RedriveRate", low=LOWEST_RATE)
     if event == SCHEDULE_EVENT:
-        matches = _redrive_filter(parameters) or (None if fifo else schedule.is_transient)
+        matches = _redrive_filter(parameters) or (schedule.nothing if fifo else schedule.is_transient)
         max_redrives = parameters.whole("MaxRedrives", 5, low=0, high=100)
-        return matches and Order(matches=as_delivered(matches, parameters), rate=rate, max_redrives=max_redrives)
+        return Order(matches=as_delivered(matches, parameters), rate=rate, max_redrives=max_redrives)
 
     if not isinstance(event, dict):
         raise ValueError(f"The event must be an object with any of {', '.join(_KEYS)}")

@@ -13,7 +13,7 @@ from typing import Self
 
 from sqsd_lambda.aws import CALLS_AT_ONCE, AwsError
 from sqsd_lambda.message import Message
-from sqsd_lambda.sqs import BATCH_ENTRIES, Queue
+from sqsd_lambda.sqs import BATCH_ENTRIES, Queue, QueueFacts
 
 # A longer scan hides for longer, or it would meet the same messages over and over.
 _LEAST_HIDE_SECONDS = 120
@@ -33,9 +33,9 @@ class Scan:
         self.now = now
         self.started_at = now()
         self.scanned = 0
-        #: Roughly how many messages the queue held at the start.
-        self.expected = 0
-        #: Whether the scan saw all of them.
+        #: As they were at the start.
+        self.facts = QueueFacts()
+        #: Whether the scan saw every message.
         self.complete = False
         #: What cut the scan short, after it had begun well.
         self.error: AwsError | None = None
@@ -45,8 +45,7 @@ class Scan:
         self._held_by_group: Counter[str] = Counter()
 
     def __enter__(self) -> Self:
-        facts = self.queue.facts()
-        self.expected = facts.visible + facts.in_flight
+        self.facts = self.queue.facts()
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
@@ -55,6 +54,11 @@ class Scan:
         while receipts:
             last, receipts[-_RELEASE_AT_ONCE:] = receipts[-_RELEASE_AT_ONCE:], []
             self.unreleased += sum(map(bool, self.queue.hide([(receipt, 0) for receipt in reversed(last)])))
+
+    @property
+    def expected(self) -> int:
+        """Roughly how many messages there are to see."""
+        return self.facts.visible + self.facts.in_flight
 
     @property
     def held(self) -> int:

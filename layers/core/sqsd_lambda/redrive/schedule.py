@@ -13,6 +13,11 @@ def is_transient(message: Message, _now: float) -> bool:
     return message.failure.get("reason") in _TRANSIENT_REASONS or message.failure.get("status") in _TRANSIENT_STATUSES
 
 
+def nothing(_message: Message, _now: float) -> bool:
+    """The same for FIFO, where a late replay would break a group's order."""
+    return False
+
+
 def is_due(message: Message, *, max_redrives: int, now: float) -> bool:
     """Rounds come after 15 minutes, 1 hour, 4 hours and so on. A stale tick gets none."""
     redrives = message.failure.get("redrives", 0)

@@ -1,0 +1,3 @@
+from sqsd_lambda_cli.app import main
+
+main()

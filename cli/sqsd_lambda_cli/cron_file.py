@@ -1,0 +1,35 @@
+"""`cron`: check a cron.yaml and show its next runs."""
+
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+
+from sqsd_lambda import cron
+from sqsd_lambda_cli import terminal
+from sqsd_lambda_cli.errors import CliError
+
+#: Where the template's layer takes it from.
+USUAL_FILE = Path("layers/core/cron.yaml")
+
+
+def show_next_runs(file: Path, after: str | None, count: int, *, as_json: bool) -> None:
+    try:
+        moment = cron.utc_time(after) if after else datetime.now(UTC)
+    except ValueError:
+        raise CliError(f"--after is {after!r}, but must be a time such as 2027-01-03T02:00:00Z") from None
+    tasks = [
+        {
+            "name": task.name,
+            "url": task.url,
+            "schedule": task.schedule,
+            "next": [f"{run:%Y-%m-%dT%H:%M:%SZ}" for run in islice(task.runs_after(moment), count)],
+        }
+        for task in cron.read_tasks(file)
+    ]
+    if as_json:
+        terminal.print_json(tasks)
+    elif tasks:
+        rows = [(task["name"], task["url"], task["schedule"], " ".join(task["next"])) for task in tasks]
+        terminal.print_table(("Name", "URL", "Schedule", "Next runs"), rows)
+    else:
+        terminal.say(f"{file.name} is valid, and has no tasks.")

@@ -1,0 +1,39 @@
+"""`dlq delete`: the one way to lose a message on purpose."""
+
+import sys
+
+from sqsd_lambda_cli import terminal
+from sqsd_lambda_cli.dlq.selection import Selection, conclude
+from sqsd_lambda_cli.errors import CliError
+
+
+def run_delete(selection: Selection, limit: int | None, *, yes: bool, as_json: bool) -> None:
+    if not yes:
+        # Nothing is held while the user thinks, and only what was counted is deleted afterwards.
+        with selection.scan(lambda: "Counting") as scan:
+            counted = {message.sqs_id for page in selection.pages(scan, limit) for message in page}
+        conclude(scan, at_limit=len(counted) == limit)
+        if counted:
+            confirm(f"Delete {len(counted):,} dead letters of {selection.stack.name} for good?")
+        selection = selection._replace(matches=lambda message, _now: message.sqs_id in counted)
+
+    deleted = failed = 0
+    with selection.scan(lambda: f"Deleted {deleted:,}, scanning") as scan:
+        for page in selection.pages(scan, limit):
+            errors = scan.remove(page)
+            deleted += errors.count(None)
+            failed += len(errors) - errors.count(None)
+            if error := next(filter(None, errors), None):
+                terminal.warn(f"Could not delete: {error}")
+                break
+    if as_json:
+        terminal.print_json({"deleted": deleted, "failed": failed, "complete": scan.complete})
+    else:
+        terminal.say(f"Deleted {deleted:,}.")
+    conclude(scan, at_limit=deleted == limit, failed=failed > 0)
+
+
+def confirm(question: str) -> None:
+    terminal.err.print(f"{terminal.safe(question)} [y/N] ", end="", soft_wrap=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise CliError("Nothing was deleted. Answer y, or use --yes in a script.")

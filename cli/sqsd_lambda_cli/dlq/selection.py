@@ -1,0 +1,112 @@
+"""What every `dlq` command starts from: a stack and a filter, and a scan that is safe to interrupt."""
+
+import math
+import shlex
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from sqsd_lambda.message import Message
+from sqsd_lambda.redrive.filters import Filter, parse_filter
+from sqsd_lambda.redrive.filters.parsing import MAX_LENGTH
+from sqsd_lambda.redrive.orders import as_delivered
+from sqsd_lambda.redrive.scan import Scan
+from sqsd_lambda_cli import terminal
+from sqsd_lambda_cli.errors import CliError
+from sqsd_lambda_cli.stack import Stack
+
+_interrupted = threading.Event()
+
+
+class Selection(NamedTuple):
+    stack: Stack
+    matches: Filter
+    #: The filter as it was given, for hints.
+    flags: str = ""
+
+    @classmethod
+    def find(
+        cls, text: str | None, file: Path | None, name: str | None, profile: str | None, region: str | None
+    ) -> Self:
+        flags = "" if text is None else f" --filter {shlex.quote(text)}"
+        if file:
+            if text is not None:
+                raise CliError("Give --filter or --filter-file, not both.")
+            with file.open(encoding="utf-8-sig") as stream:
+                text, flags = stream.read(2 * MAX_LENGTH), f" --filter-file {shlex.quote(str(file))}"
+        matches = parse_filter({} if text is None else text)
+        stack = Stack.find(name, profile, region)
+        return cls(stack, as_delivered(matches, stack.parameters), flags)
+
+    def command(self, words: str) -> str:
+        return self.stack.command(f"dlq {words}{self.flags}")
+
+    @contextmanager
+    def scan(self, doing: Callable[[], str], should_stop: Callable[[], bool] = lambda: False) -> Iterator[Scan]:
+        """Ctrl-C ends the scan between two steps, and what it holds is released. A second one does not wait."""
+        columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+        progress = Progress(
+            *columns, console=terminal.err, transient=True, redirect_stdout=False, disable=not terminal.err.is_terminal
+        )
+        task = progress.add_task(doing(), total=None)
+
+        def at_each_step() -> bool:
+            progress.update(task, description=doing(), completed=scan.scanned, total=max(scan.expected, scan.scanned))
+            return _interrupted.is_set() or should_stop()
+
+        scan = Scan(self.stack.dead_letter_queue, should_stop=at_each_step)
+        with _deferred_interrupts(), progress, scan:
+            yield scan
+            progress.update(task, description="Releasing")
+        if scan.unreleased:
+            terminal.warn(f"{scan.unreleased:,} could not be released. They reappear by themselves, within the hour.")
+
+    def pages(self, scan: Scan, limit: int | None) -> Iterator[list[Message]]:
+        """The matching messages, `limit` at most."""
+        left = limit or math.inf
+        for page in scan.pages():
+            matching = [message for message in page if self.matches(message, scan.now())]
+            yield matching if len(matching) < left else matching[: int(left)]
+            left -= len(matching)
+            if left <= 0:
+                return
+
+
+def conclude(scan: Scan, *, at_limit: bool = False, failed: bool = False) -> None:
+    """Say if the scan saw only part of the queue, and exit with an error status if anything went wrong."""
+    if not scan.complete:
+        if _interrupted.is_set():
+            why = "Interrupted."
+        elif scan.error:
+            why = f"SQS stopped answering: {scan.error}."
+        elif at_limit:
+            why = "Stopped at the limit."
+        elif scan.held_groups:
+            why = "FIFO shows no more than ten of a group, until those are moved or deleted."
+        else:
+            why = "" if failed else "Another scan may be holding the rest. Try again in two minutes."
+        terminal.warn(f"Saw only part of the queue: {scan.scanned:,} of about {scan.expected:,}. {why}")
+    if _interrupted.is_set():
+        raise SystemExit(130)
+    if failed or scan.error or not (scan.complete or at_limit or scan.held_groups):
+        raise SystemExit(1)
+
+
+@contextmanager
+def _deferred_interrupts() -> Iterator[None]:
+    def note(_signal: int, _frame: object) -> None:
+        if _interrupted.is_set():
+            raise KeyboardInterrupt
+        _interrupted.set()
+
+    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,1 @@
+"""`local`: the real template and code on an emulator."""
