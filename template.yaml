@@ -724,7 +724,7 @@ Resources:
                 Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
                 Resource: !GetAtt PeriodicLogs.Arn
               - Effect: Allow
-                Action: "sqs:SendMessage"
+                Action: ["sqs:SendMessage"]
                 Resource: !If [OwnsQueues, !GetAtt Queue.Arn, !Ref ExistingQueueArn]
               - !If
                 - HasKey

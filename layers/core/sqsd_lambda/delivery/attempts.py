@@ -7,9 +7,11 @@ receives that it knows of, or has grounds to think, were not the message's fault
 from collections import OrderedDict
 from typing import NamedTuple
 
+from sqsd_lambda.delivery.settings import Settings
 from sqsd_lambda.message import Message
 
 _REMEMBERED = 10_000
+_LONGEST_LIFE_SECONDS = 14 * 86_400
 
 
 class _Seen(NamedTuple):
@@ -19,7 +21,8 @@ class _Seen(NamedTuple):
 
 
 class Attempts:
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._seen: OrderedDict[str, _Seen] = OrderedDict()
         self._outage_at = -1.0
 
@@ -31,7 +34,7 @@ class Attempts:
         seen = self._seen.get(message.sqs_id)
         self._remember(message, seen.attempts if seen else 0, excused=True)
 
-    def count(self, message: Message, *, was_follower: bool) -> int:
+    def count(self, message: Message, *, was_follower: bool, now: float) -> int:
         """This receive was a failed attempt. Returns how many there have been."""
         seen = self._seen.get(message.sqs_id)
         if seen:
@@ -39,6 +42,9 @@ class Attempts:
             attempts = seen.attempts + (1 if seen.excused else message.receive_count - seen.receive_count)
         elif was_follower or message.first_received_at <= self._outage_at:
             attempts = 1
+        elif self._settings.max_retry_delay_seconds <= now - message.first_received_at <= _LONGEST_LIFE_SECONDS:
+            # Had every receive counted, one past MaxRetries would be a dead letter by now. Count a new round.
+            attempts = (message.receive_count - 1) % self._settings.max_retries + 1
         else:
             attempts = message.receive_count
         attempts = max(1, min(attempts, message.receive_count))

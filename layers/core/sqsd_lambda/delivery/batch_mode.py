@@ -49,11 +49,12 @@ def failed_ids(reply: Reply, parcel: Parcel) -> set[str]:
         if b"batchitemfailures" in text.lower().replace(b"_", b""):
             raise BadReplyError("batchItemFailures must be spelt so, at the top of the reply")
         return set()
-    try:
-        items = document["batchItemFailures"]
-        failed = set() if items is None else {item["itemIdentifier"] for item in items}
-    except (TypeError, KeyError):
-        raise BadReplyError('batchItemFailures must be a list of {"itemIdentifier": id}') from None
+    items = [] if document["batchItemFailures"] is None else document["batchItemFailures"]
+    if not isinstance(items, list) or not all(
+        isinstance(item, dict) and isinstance(item.get("itemIdentifier"), str) for item in items
+    ):
+        raise BadReplyError('batchItemFailures must be a list of {"itemIdentifier": id}')
+    failed = {item["itemIdentifier"] for item in items}
     if not failed <= {message.id for message in parcel}:
         raise BadReplyError("batchItemFailures names an id that is not in the batch")
     return failed

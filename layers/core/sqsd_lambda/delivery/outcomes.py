@@ -95,7 +95,7 @@ class Outcomes:
             attempts = 0
         else:
             is_follower = message.fifo and message is not next(m for m in self._messages if m.lane == message.lane)
-            attempts = sandbox.attempts.count(message, was_follower=alone and is_follower)
+            attempts = sandbox.attempts.count(message, was_follower=alone and is_follower, now=sandbox.now())
 
         failed = _Failed(message, fault, attempts)
         if not policy.gives_up(fault, attempts, sandbox.settings, last_chance=self.is_last_chance(message)):

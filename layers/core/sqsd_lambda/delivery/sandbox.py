@@ -33,4 +33,4 @@ class Sandbox:
         self.sqs = SideCalls(api, telemetry, now)
         self.composer = Composer(settings)
         self.brake = Brake()
-        self.attempts = Attempts()
+        self.attempts = Attempts(settings)

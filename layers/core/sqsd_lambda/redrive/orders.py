@@ -31,6 +31,8 @@ def read_order(event: Any, parameters: Parameters, *, fifo: bool) -> Order:
         raise ValueError(f"limit is {limit!r}, but must be a whole number from 1 up")
     if rate is not None and (type(rate) not in (int, float) or not LOWEST_RATE <= rate < math.inf):
         raise ValueError(f"rate is {rate!r}, but must be a number of messages a second, from {LOWEST_RATE} up")
+    if not isinstance(event.get("filter", ""), str | dict):
+        raise ValueError(f"filter is {event['filter']!r}, but must be a policy object or the short form")
     matches = parse_filter(event["filter"]) if "filter" in event else _redrive_filter(parameters) or parse_filter({})
     return Order(matches=as_delivered(matches, parameters), dry_run=dry_run, limit=limit, rate=rate)
 

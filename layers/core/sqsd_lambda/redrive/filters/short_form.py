@@ -15,7 +15,7 @@ def policies_of(text: str) -> list[dict[str, Any]]:
     """Policies that must all match."""
     clauses = [clause.strip() for clause in re.split(r"[;\r\n]", text) if clause.strip()]
     if not clauses:
-        raise FilterError("the filter is empty. To match everything, give none")
+        raise FilterError("the filter is empty. Leave it out, or give {} to match everything")
     return [policy for clause in clauses for policy in _policies(clause)]
 
 

@@ -1,0 +1,100 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from sqsd_lambda.outgoing import Outgoing
+from tests.support.service import eventually
+
+HOSTILE = "\x1b]0;title\x07[bold red]x[/] :fire: \u202e"
+
+
+def test_on_call_from_a_stack_name_to_an_empty_dlq(operator, service, tmp_path):
+    cli = operator()
+    mendable = cli.bury(60, tenant="acme")
+    cli.bury(7, status=422, tenant="beta")
+
+    summary = cli.json("dlq", "summary", "--by", "tenant")
+    assert (summary["by_status"], summary["by_attribute"]) == (
+        {"500": 60, "422": 7},
+        {"tenant": {"acme": 60, "beta": 7}},
+    )
+    assert "expires in 13 days" in cli("dlq", "summary").stdout
+    sample = cli("dlq", "list", "--limit", "2", "--filter", "tenant=beta")
+    assert (sample.stdout.count("status 422"), "Saw only part" in sample.stderr) == (2, True)
+
+    (tmp_path / "filter").write_bytes(b'\xef\xbb\xbf{"@failure":\r\n {"status": [500]}}\r\n')
+    which = "--filter-file", tmp_path / "filter"
+    assert "Would move 60 of the 67" in cli("dlq", "redrive", "--dry-run", *which).stdout
+    assert cli.json("dlq", "redrive", "--limit", "10", *which)["moved"] == 10
+    assert cli.json("dlq", "redrive", "--rate", "200", *which)["moved"] == 50
+    eventually(lambda: sorted(seen.id for seen in service.seen) == sorted(mendable))
+
+    assert cli.json("dlq", "export", tmp_path / "hopeless.jsonl")["exported"] == 7
+    assert "exists" in cli("dlq", "export", tmp_path / "hopeless.jsonl", check=False).stderr
+    declined = cli("dlq", "delete", check=False)
+    assert ("Delete 7 dead letters" in declined.stderr, declined.returncode, cli.dead) == (True, 1, (7, 0))
+    cli("dlq", "delete", input="y\n")
+    assert cli.dead == (0, 0)
+
+
+def test_an_export_goes_back_whole_even_from_deep_in_a_fifo_group(operator, tmp_path):
+    cli = operator(Fifo="true", Enabled="false")
+    attributes = {
+        "b": {"dataType": "Binary.gz", "binaryValue": "AP8="},
+        "n": {"dataType": "Number.x", "stringValue": "7"},
+    }
+    for number in range(25):
+        letter = Outgoing(f"{number} é\r\n\u2028", attributes, "g", str(number)).with_record({"id": f"first-{number}"})
+        cli.stack.dead_letter_queue.send([letter])
+    assert "FIFO shows no more than ten" in cli("dlq", "summary").stderr
+    cli("dlq", "export", tmp_path / "all.jsonl", "--delete", "--yes")
+    assert cli.dead == (0, 0)
+    assert cli.json("send", "--file", tmp_path / "all.jsonl") == {"sent": 25, "failed": 0}
+    (messages,) = cli.stack.queue.receive(calls=1, hide_seconds=30, wait_seconds=0)
+    found = [(message.id, message.body, message.attributes, message.group) for message in messages]
+    assert found == [(f"first-{number}", f"{number} é\r\n\u2028", attributes, "g") for number in range(10)]
+
+
+def test_version_1_of_the_export_format_reads_whole(operator, service):
+    line = (
+        '{"sqsd_lambda_export": 1, "id": "first", "sent_at": "2027-01-02T03:04:05Z", "group": null, "failure": null, '
+        '"attributes": {"a": {"dataType": "String", "stringValue": "b"}}, "body": "x"}'
+    )
+    operator()("send", input=line)
+    (seen,) = eventually(lambda: service.seen)
+    assert (seen.id, seen.body, seen.headers["X-Aws-Sqsd-Attr-a"]) == ("first", b"x", "b")
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_stopping_half_way_loses_nothing(operator, how):
+    cli = operator(Enabled="false")
+    cli.bury(300)
+    command = [sys.executable, "-m", "sqsd_lambda_cli", "dlq", "redrive", "--rate", "10", "--stack", cli.stack.name]
+    with subprocess.Popen(command) as process:
+        eventually(lambda: cli.stack.queue.facts().visible > 5)
+        process.send_signal(how)
+    moved = cli.stack.queue.facts().visible
+    if how == signal.SIGINT:
+        assert (process.returncode, cli.dead) == (130, (300 - moved, 0))
+    assert moved < 300 <= moved + sum(cli.dead)
+
+
+def test_it_stops_if_what_it_moves_keeps_coming_back(operator, service):
+    service.answer = lambda seen: 422
+    cli = operator(DeadLetterStatusCodes="422")
+    cli.bury(1000)
+    done = cli("dlq", "redrive", "--rate", "20", "--json", check=False)
+    assert (done.returncode, "came back" in done.stderr) == (1, True)
+    assert json.loads(done.stdout)["moved"] < 1000
+
+
+def test_a_messages_text_cannot_drive_the_terminal(operator):
+    cli = operator()
+    cli.bury(1, HOSTILE, note=HOSTILE)
+    for words in (["list"], ["summary", "--by", "note"]):
+        shown = cli("dlq", *words).stdout
+        assert "\\x1b]0;title\\x07[bold red]x[/] :fire: \\u202e" in shown
+        assert "\x1b" not in shown

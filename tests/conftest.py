@@ -1,0 +1,23 @@
+import os
+
+import hypothesis
+import pytest
+
+from sqsd_lambda_cli.local.emulator import free_port, sealed
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
+hypothesis.settings.load_profile("seeded")
+pytest.register_assert_rewrite("tests.support")
+
+# Dummy keys, no metadata service, and an endpoint on loopback where nothing listens.
+_environment = sealed(os.environ, free_port())
+os.environ.clear()
+os.environ.update(_environment)
+
+
+@pytest.fixture
+def service():
+    from tests.support.service import Service
+
+    with Service() as running:
+        yield running

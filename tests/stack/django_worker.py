@@ -1,0 +1,26 @@
+"""A Beanstalk worker as its authors would write it. Each job appends to a file. Arguments: the port, the file."""
+
+import sys
+from pathlib import Path
+from wsgiref.simple_server import make_server
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+
+def note(text="periodic"):
+    with Path(sys.argv[2]).open("a") as file:
+        file.write(text + "\n")
+
+
+settings.configure(
+    SECRET_KEY="test",
+    ALLOWED_HOSTS=["127.0.0.1"],
+    ROOT_URLCONF="eb_sqs_worker.urls",
+    AWS_EB_HANDLE_SQS_TASKS=True,
+    AWS_EB_DEFAULT_REGION="us-east-1",
+    AWS_ACCESS_KEY_ID="test",
+    AWS_SECRET_ACCESS_KEY="test",
+    AWS_EB_ENABLED_TASKS={"note": "__main__.note", "report": "__main__.note"},
+)
+make_server("127.0.0.1", int(sys.argv[1]), get_wsgi_application()).serve_forever()

@@ -1,0 +1,205 @@
+"""The template as text: linted for each mix of conditions, and in step with the code and the docs."""
+
+import copy
+import json
+import re
+
+import pytest
+from botocore import xform_name
+from cfnlint.api import ManualArgs, lint
+from ministack.services.cloudformation.engine import _evaluate_conditions
+from samtranslator.translator.transform import transform
+
+from sqsd_lambda import cron
+from sqsd_lambda.parameters import variable_name
+from sqsd_lambda.periodic.function import _scheduled_minute, queue_due
+from sqsd_lambda.redrive.orders import SCHEDULE_EVENT, read_order
+from sqsd_lambda.sqs import Queue
+from sqsd_lambda_cli.errors import CliError
+from sqsd_lambda_cli.local.deploy import deploy
+from tests.support.emulated import emulated_aws
+from tests.support.rig import Rig
+from tests.support.settings import parameters, settings
+from tests.support.template import BACKSTOP, DEFAULTS, ROOT, TEMPLATE, TIMEOUTS
+
+ARN = "arn:aws:{}:us-east-1:123456789012:{}".format
+EXISTING = {"ExistingQueueArn": ARN("sqs", "jobs")}
+TOPIC = {"SourceTopicArn": ARN("sns", "orders")}
+MIXES = {
+    "defaults": {},
+    "fifo": {"Fifo": "true", "DelaySeconds": "5", "RedriveInterval": "1", "AlarmEmail": "ops@example.com"},
+    "batches": {"BatchSize": "100", "BatchWindow": "1", "Enabled": "false", "Dashboard": "true"},
+    "topic": TOPIC | {"SourceTopicFilter": '{"a": ["b"]}', "VisibilityTimeout": "400", "RedriveInterval": "0"},
+    "private": TOPIC
+    | {"UnwrapSns": "true", "PeriodicTasks": "true", "AlarmTopicArn": ARN("sns", "alarms")}
+    | {
+        "KmsKeyArn": ARN("kms", "key/1234abcd-12ab-34cd-56ef-1234567890ab"),
+        "AuthSecretArn": ARN("secretsmanager", "secret:a-AbCdEf"),
+    }
+    | {"SubnetIds": "subnet-0123abcd,subnet-4567abcd", "SecurityGroupIds": "sg-0123abcd"},
+    "existing": EXISTING | {"ExistingDeadLetterQueueArn": ARN("sqs", "dead"), "PeriodicTasks": "true"},
+    "existing with no dlq": EXISTING | {"Dashboard": "true"},
+}
+
+
+def transformed():
+    source = json.loads(re.sub(r'Uri": "', 'Uri": "s3://bucket/', json.dumps(TEMPLATE)))
+    return transform(source, {}, None)
+
+
+def conditions_of(mix):
+    return _evaluate_conditions(TEMPLATE, {name: {"Value": value} for name, value in (DEFAULTS | mix).items()})
+
+
+def resolved(mix):
+    """The transformed template as CloudFormation would see it with these parameters."""
+    values, conditions = DEFAULTS | {"TargetUrl": "https://example.com"} | mix, conditions_of(mix)
+
+    def walk(node):
+        if isinstance(node, list):
+            return [item for item in map(walk, node) if item != {"Ref": "AWS::NoValue"}]
+        if not isinstance(node, dict):
+            return node
+        if "Fn::If" in node:
+            return walk(node["Fn::If"][1 if conditions[node["Fn::If"][0]] else 2])
+        if "Fn::FindInMap" in node:
+            table, row, column = walk(node["Fn::FindInMap"])
+            return TEMPLATE["Mappings"][table][row][column]
+        if node.get("Ref") in values:
+            return values[node["Ref"]]
+        return {key: walk(value) for key, value in node.items() if not (key == "Condition" and isinstance(value, str))}
+
+    template = transformed()
+    used = {name: {"Type": "String", "Default": value} for name, value in values.items()}
+    return {"Parameters": used} | {
+        section: {
+            name: walk(item) for name, item in template[section].items() if conditions.get(item.get("Condition"), True)
+        }
+        for section in ("Resources", "Outputs")
+    }
+
+
+def problems(template, *ignored):
+    return [str(match) for match in lint(json.dumps(template), config=ManualArgs(ignore_checks=list(ignored)))]
+
+
+def test_the_transformed_template_lints():
+    assert problems(copy.deepcopy(transformed())) == []
+
+
+@pytest.mark.parametrize("name", MIXES)
+def test_each_supported_mix_lints(name):
+    # Parameters that were filled in are now unused, and the ARNs among them look hard-coded.
+    assert problems(resolved(MIXES[name]), "W2001", "I3042") == []
+
+
+def test_the_mixes_take_each_condition_both_ways():
+    seen = {item for mix in MIXES.values() for item in conditions_of(mix).items()}
+    assert seen == {(name, value) for name in TEMPLATE["Conditions"] for value in (True, False)}
+
+
+@pytest.fixture(scope="module")
+def aws():
+    with emulated_aws():
+        yield
+
+
+@pytest.mark.usefixtures("aws")
+@pytest.mark.parametrize(
+    "mix",
+    [
+        {"BatchSize": "100"},
+        {"Fifo": "true", "BatchSize": "100", "BatchWindow": "1"},
+        {"VisibilityTimeout": "400", "BatchWindow": "1"},
+        {"RateLimit": "5", "BatchSize": "100", "BatchWindow": "1"},
+        {"RateLimit": "5", "MaxConcurrency": "100"},
+        TOPIC | EXISTING,
+        {"DelaySeconds": "5"} | EXISTING,
+        {"DeadLetterStatusCodes": "422"} | EXISTING,
+        {"ExistingDeadLetterQueueArn": ARN("sqs", "jobs")} | EXISTING,
+        {"ExistingDeadLetterQueueArn": ARN("sqs", "dead")},
+        {"SourceTopicFilter": "{}"},
+        {"SubnetIds": "subnet-1"},
+        {"SecurityGroupIds": "sg-1"},
+        {"AlarmEmail": "ops@example.com", "AlarmTopicArn": ARN("sns", "alarms")},
+        {"RedriveFilter": "{"},
+        {"RetentionPeriod": "60"},
+        {"RequestTimeout": "900"},
+        {"TargetUrl": "https://user:password@example.com"},
+    ],
+    ids=" ".join,
+)
+def test_each_forbidden_mix_is_refused_by_name(mix):
+    with pytest.raises(CliError, match=next(iter(mix))):
+        deploy("refused", {"TargetUrl": "http://127.0.0.1:1"} | mix)
+
+
+def test_the_timeouts_fit_together():
+    assert list(TIMEOUTS) == TEMPLATE["Parameters"]["RequestTimeout"]["AllowedValues"]
+    for request, row in TIMEOUTS.items():
+        assert request + 15 <= row["Snug"] <= min(request + 60, row["Function"]) <= 900
+        assert row["Function"] + 60 < row["Visibility"] <= 1800
+    assert TEMPLATE["Parameters"]["RetentionPeriod"]["MinValue"] > BACKSTOP * 1800
+
+
+def test_the_codes_defaults_are_the_templates():
+    assert settings(**DEFAULTS) == settings()
+    assert read_order(SCHEDULE_EVENT, parameters(**DEFAULTS), fifo=False) == read_order(
+        SCHEDULE_EVENT, parameters(), fifo=False
+    )
+
+
+def test_the_code_reads_exactly_the_variables_that_the_template_sets():
+    source = "".join(file.read_text() for file in (ROOT / "layers").rglob("*.py"))
+    read = set(re.findall(r'(?:parameters\.\w+\(|\(parameters, )"(\w+)"', source))
+    functions = [r for r in transformed()["Resources"].values() if r["Type"] == "AWS::Lambda::Function"]
+    variables = {k: v for function in functions for k, v in function["Properties"]["Environment"]["Variables"].items()}
+    assert set(variables) == set(map(variable_name, read))
+    for name in read & TEMPLATE["Parameters"].keys():
+        assert json.dumps({"Ref": name}) in json.dumps(variables[variable_name(name)])
+
+
+def test_every_parameter_is_grouped_described_and_documented_with_its_default():
+    groups = TEMPLATE["Metadata"]["AWS::CloudFormation::Interface"]["ParameterGroups"]
+    assert [name for group in groups for name in group["Parameters"]] == list(TEMPLATE["Parameters"])
+    assert all(spec["Description"] for spec in TEMPLATE["Parameters"].values())
+    rows = re.findall(r"^\| `(\w+)` \| `?(.*?)`? ?\|", (ROOT / "docs/parameters.md").read_text(), re.MULTILINE)
+    assert dict(rows) == DEFAULTS | {"TargetUrl": "required"}
+
+
+def test_each_alarm_notifies_both_ways_and_watches_a_metric_that_exists():
+    source = "".join(file.read_text() for file in (ROOT / "layers").rglob("*.py"))
+    runbook = (ROOT / "docs/runbook.md").read_text()
+    for resource in TEMPLATE["Resources"].values():
+        if resource["Type"] == "AWS::CloudWatch::Alarm":
+            alarm = resource["Properties"]
+            assert alarm["AlarmActions"] == alarm["OKActions"] != []
+            assert alarm["Namespace"].startswith("AWS/") or f'"{alarm["MetricName"]}"' in source
+            assert alarm["AlarmName"]["Fn::Sub"].partition(": ")[2] in runbook
+
+
+def test_each_role_has_just_the_sqs_actions_that_its_function_uses(service):
+    service.answer = lambda seen: 500
+    rig = Rig(service.url, MaxRetries=2)
+    rig.send(), rig.send(receives=1), rig.bury("stays")
+    task = cron._task({"name": "a", "url": "/", "schedule": "* * * * *"})
+    runs = {
+        "ForwarderRole": rig.deliver,
+        "RedriveRole": lambda: rig.redrive({"filter": "@failure.status=500"}),
+        "PeriodicRole": lambda: queue_due(
+            [task], _scheduled_minute({"time": "2027-01-01"}), Queue(rig.queue.arn, rig.api), rig.telemetry
+        ),
+    }
+    resources = resolved(MIXES["existing"])["Resources"]
+    for role, run in runs.items():
+        rig.api.calls.clear()
+        run()
+        used = {(operation.removesuffix("_batch"), queue) for operation, queue in rig.api.calls}
+        if role == "ForwarderRole":
+            used |= {("receive_message", "jobs"), ("delete_message", "jobs")}  # By the event source mapping.
+        assert used == {
+            (xform_name(action.removeprefix("sqs:")), statement["Resource"].rpartition(":")[2])
+            for statement in resources[role]["Properties"]["Policies"][0]["PolicyDocument"]["Statement"]
+            for action in statement["Action"]
+            if action.startswith("sqs:")
+        }

@@ -1,0 +1,116 @@
+"""The real forwarder and redrive code, on real sockets and the real clock, with strict queues behind them."""
+
+import itertools
+import json
+import random
+import time
+
+from sqsd_lambda import failure
+from sqsd_lambda.delivery.function import forward
+from sqsd_lambda.delivery.sandbox import Sandbox
+from sqsd_lambda.delivery.settings import read_settings
+from sqsd_lambda.delivery.target import Target
+from sqsd_lambda.message import Message
+from sqsd_lambda.redrive.function import redrive
+from sqsd_lambda.telemetry import Telemetry
+from tests.simulation.mapping import apply_response, event_for
+from tests.simulation.strict_api import StrictApi
+from tests.simulation.strict_queue import StrictQueue
+from tests.support.settings import parameters
+
+
+def text(value):
+    return {"DataType": "String", "StringValue": value}
+
+
+def record_of(stored):
+    return json.loads(stored.attributes[failure.ATTRIBUTE]["StringValue"])
+
+
+def message(body="{}", record=None, group=None, **attributes):
+    """A Message for pure functions. An attribute is a string, or a type and a value."""
+    pairs = {name: value if isinstance(value, tuple) else ("String", value) for name, value in attributes.items()}
+    if record is not None:
+        pairs[failure.ATTRIBUTE] = "String", record if isinstance(record, str) else json.dumps({"id": "first"} | record)
+    return Message(
+        {
+            "messageId": "m-1",
+            "body": body,
+            "attributes": {"SentTimestamp": "1000000"} | ({"MessageGroupId": group} if group else {}),
+            "messageAttributes": {
+                name: {"dataType": kind, "binaryValue" if kind == "Binary" else "stringValue": value}
+                for name, (kind, value) in pairs.items()
+            },
+        }
+    )
+
+
+class Rig:
+    def __init__(self, url="http://127.0.0.1:1", *, fifo=False, **values):
+        suffix = ".fifo" if fifo else ""
+        self.skipped_seconds = 0
+        self.dlq = StrictQueue(f"dead{suffix}", self.now, random.Random(1), retention=14 * 86_400)
+        self.queue = StrictQueue(
+            f"jobs{suffix}", self.now, random.Random(1), visibility=1260, max_receives=180, dead_letters=self.dlq
+        )
+        self.api = StrictApi(self.queue, self.dlq)
+        stack = {"QueueArn": self.queue.arn, "DeadLetterQueueArn": self.dlq.arn, "VisibilityTimeout": 1260}
+        self.parameters = parameters(**{"TargetUrl": url} | stack | values)
+        self.lines = []
+        self.telemetry = Telemetry(self.parameters)
+        self.telemetry.write = lambda line: self.lines.append(json.loads(json.dumps(line)))
+        self.sandbox = None
+        self._numbers = itertools.count()
+
+    def now(self):
+        return time.time() + self.skipped_seconds
+
+    def skip(self, seconds):
+        self.skipped_seconds += seconds
+
+    def send(self, body="{}", attributes=None, *, group=None, receives=0, queue=None, trace=None):
+        queue = queue or self.queue
+        entry = {"MessageBody": body, "MessageAttributes": attributes or {}, "MessageGroupId": group}
+        entry |= {"MessageDeduplicationId": str(next(self._numbers))} if queue.fifo else {}
+        queue.send(entry)
+        stored = next(reversed(queue.messages))
+        stored.receives, stored.trace = receives, trace
+        return stored
+
+    def bury(self, body="{}", attributes=None, *, group=None, **record):
+        """Put a dead letter straight in the DLQ."""
+        if record:
+            record = {"version": 1, "id": f"first-{next(self._numbers)}"} | record
+            attributes = (attributes or {}) | {failure.ATTRIBUTE: text(json.dumps(record))}
+        return self.send(body, attributes, group=group, queue=self.dlq)
+
+    def deliver(self, *, seconds=680):
+        """One invocation with all that is visible. Returns the ids that it reported as failed."""
+        if not self.sandbox:
+            settings = read_settings(self.parameters)
+            parts = {"transport": Target(settings), "api": self.api, "telemetry": self.telemetry}
+            self.sandbox = Sandbox(settings, **parts, jitter=lambda: 0)
+        messages = sorted(self.queue.receive(1000), key=lambda stored: int(stored.id.rpartition("-")[2]))
+        event = event_for(self.queue, messages)
+        response = forward(self.sandbox, event, deadline=time.time() + seconds)
+        assert apply_response(self.queue, event, response)
+        return [item["itemIdentifier"] for item in response["batchItemFailures"]]
+
+    def redrive(self, event, *, seconds=840):
+        timing = {"deadline": self.now() + seconds, "now": self.now, "sleep": self.skip}
+        return redrive(event, self.parameters, self.api, self.telemetry, **timing)
+
+    def delay(self, stored):
+        """In whole seconds, as set a moment ago."""
+        return max(0, int(stored.visible_at - self.now() + 0.99))
+
+    def logged(self, what):
+        return [line for line in self.lines if line.get("message") == what]
+
+    @property
+    def dead(self):
+        return list(self.dlq.messages)
+
+    @property
+    def queued(self):
+        return list(self.queue.messages)

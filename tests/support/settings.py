@@ -1,0 +1,14 @@
+from sqsd_lambda.delivery.settings import read_settings
+from sqsd_lambda.parameters import Parameters, variable_name
+
+
+def environment(**values):
+    return {variable_name(name): str(value) for name, value in values.items()}
+
+
+def parameters(**values):
+    return Parameters(environment(**values))
+
+
+def settings(**values):
+    return read_settings(parameters(**{"TargetUrl": "http://127.0.0.1:1/"} | values))
