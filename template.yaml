@@ -29,6 +29,7 @@ Metadata:
       - Label: {default: Watching}
         Parameters: [AlarmEmail, AlarmTopicArn, Dashboard, LogLevel, LogRetentionDays]
 
+# Numbers are quoted, because `sam local invoke` cannot look a bare one up in a mapping.
 Parameters:
   TargetUrl:
     Type: String
@@ -43,9 +44,10 @@ Parameters:
     AllowedPattern: '[ -~]{1,200}'
   RequestTimeout:
     Type: Number
-    Default: 300
+    Default: "300"
     Description: Seconds that one request may take, by the clock. The function's timeout and the queue's visibility follow from it.
-    AllowedValues: [5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 240, 270, 300, 420, 540, 600, 720, 840]
+    AllowedValues: ["5", "10", "15", "20", "30", "45", "60", "90", "120", "180", "240", "270", "300", "420", "540",
+                    "600", "720", "840"]
   SuccessStatusCodes:
     Type: String
     Default: 200-299
@@ -94,23 +96,25 @@ Parameters:
     AllowedValues: ["true", "false"]
   BatchSize:
     Type: Number
-    Default: 10
+    Default: "10"
     Description: Messages per invocation, at most. More than 10 needs a BatchWindow and a standard queue.
-    AllowedValues: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 20, 25, 30, 40, 50, 60, 75, 100, 150, 200, 250, 300, 400, 500, 750, 1000]
+    AllowedValues: ["1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "12", "15", "20", "25", "30", "40", "50", "60",
+                    "75", "100", "150", "200", "250", "300", "400", "500", "750", "1000"]
   BatchWindow:
     Type: Number
-    Default: 0
+    Default: "0"
     Description: Seconds to wait for a batch to fill. On a quiet queue, any window can delay a message by 20 seconds.
     MinValue: 0
     MaxValue: 300
   MaxConcurrency:
     Type: Number
-    Default: 5
+    Default: "5"
     Description: Invocations at once. The target sees at most this many times HttpConnections requests at once.
-    AllowedValues: [2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 20, 25, 30, 40, 50, 60, 75, 100, 150, 200, 250, 300, 400, 500, 750, 1000]
+    AllowedValues: ["2", "3", "4", "5", "6", "7", "8", "9", "10", "12", "15", "20", "25", "30", "40", "50", "60",
+                    "75", "100", "150", "200", "250", "300", "400", "500", "750", "1000"]
   HttpConnections:
     Type: Number
-    Default: 10
+    Default: "10"
     Description: Requests at once, per invocation.
     MinValue: 1
     MaxValue: 500
@@ -122,26 +126,26 @@ Parameters:
     ConstraintDescription: must be a number from 0.5 up, or empty
   MemorySize:
     Type: Number
-    Default: 256
+    Default: "256"
     Description: The forwarder's memory in MB. Its share of a CPU and its price rise with it.
     MinValue: 128
     MaxValue: 10240
 
   MaxRetries:
     Type: Number
-    Default: 10
+    Default: "10"
     Description: Attempts in all before a message is dead-lettered. Finding the target unavailable is not an attempt.
     MinValue: 1
     MaxValue: 100
   RetryDelay:
     Type: Number
-    Default: 2
+    Default: "2"
     Description: Seconds before the first retry. Each later one waits twice as long.
     MinValue: 1
     MaxValue: 36000
   MaxRetryDelay:
     Type: Number
-    Default: 900
+    Default: "900"
     Description: Seconds between retries, at most. A lower value shortens the outage that messages can wait out.
     MinValue: 1
     MaxValue: 36000
@@ -159,13 +163,13 @@ Parameters:
     AllowedValues: ["true", "false"]
   DelaySeconds:
     Type: Number
-    Default: 0
+    Default: "0"
     Description: Seconds that each new message waits before its first delivery.
     MinValue: 0
     MaxValue: 900
   RetentionPeriod:
     Type: Number
-    Default: 604800
+    Default: "604800"
     Description: Seconds that the queue keeps a message, from 4 to 13 days. Dead letters are kept for 14.
     MinValue: 345600
     MaxValue: 1123200
@@ -209,7 +213,7 @@ Parameters:
 
   RedriveInterval:
     Type: Number
-    Default: 15
+    Default: "15"
     Description: Minutes between scheduled redrives. 0 turns them off.
     MinValue: 0
     MaxValue: 360
@@ -222,7 +226,7 @@ Parameters:
     ConstraintDescription: must be like tenant=acme or a JSON object. The command line cuts JSON short, so set that in samconfig.toml
   MaxRedrives:
     Type: Number
-    Default: 5
+    Default: "5"
     Description: Times that the schedule may move one message.
     MinValue: 0
     MaxValue: 100
@@ -276,9 +280,10 @@ Parameters:
     AllowedValues: [DEBUG, INFO, WARNING, ERROR]
   LogRetentionDays:
     Type: Number
-    Default: 30
+    Default: "30"
     Description: Days that logs are kept.
-    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
+    AllowedValues: ["1", "3", "5", "7", "14", "30", "60", "90", "120", "150", "180", "365", "400", "545", "731",
+                    "1096", "1827", "2192", "2557", "2922", "3288", "3653"]
 
 Rules:
   LargeBatches:
@@ -428,9 +433,10 @@ Resources:
       ReceiveMessageWaitTimeSeconds: 20
       KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       SqsManagedSseEnabled: !If [HasKey, false, true]
+      Tags: [{Key: sqsd-lambda-guard, Value: !If [IsFifo, !Ref FifoCannotBeTurnedOn, !Ref FifoCannotBeTurnedOff]}]
 
-  # Changing Fifo would replace the queues and leave the old ones unread. These two empty log groups
-  # share a name, so such an update cannot create the one while the other exists, and is rolled back.
+  # Changing Fifo would replace the queues and leave the old ones unread. These two empty log groups share a
+  # name, so such an update cannot create the one while the other exists. The tag above makes the queues wait.
   FifoCannotBeTurnedOn:
     Type: AWS::Logs::LogGroup
     Condition: OwnsFifoQueues

@@ -20,7 +20,7 @@ import boto3
 from sqsd_lambda_cli.stack import Stack
 
 ROOT = Path(__file__).parents[1]
-_PATIENCE_SECONDS = 300
+_PATIENCE_SECONDS = 180
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ import pytest
 from sqsd_lambda.outgoing import Outgoing
 from tests.support.service import eventually
 
-HOSTILE = "\x1b]0;title\x07[bold red]x[/] :fire: \u202e"
+HOSTILE = "\x9b2J\r[bold red]x[/] :fire: \u202e"
 
 
 def test_on_call_from_a_stack_name_to_an_empty_dlq(operator, service, tmp_path):
@@ -96,5 +96,5 @@ def test_a_messages_text_cannot_drive_the_terminal(operator):
     cli.bury(1, HOSTILE, note=HOSTILE)
     for words in (["list"], ["summary", "--by", "note"]):
         shown = cli("dlq", *words).stdout
-        assert "\\x1b]0;title\\x07[bold red]x[/] :fire: \\u202e" in shown
-        assert "\x1b" not in shown
+        assert "\\x9b2J\\r[bold red]x[/] :fire: \\u202e" in shown
+        assert "\x9b" not in shown

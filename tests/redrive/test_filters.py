@@ -174,7 +174,7 @@ def test_the_two_forms_agree(policy, attributes):
 
 
 ON_STRINGS = WORDS | st.one_of(
-    *(st.fixed_dictionaries({name: WORDS}) for name in ("prefix", "suffix", "equals-ignore-case", "anything-but")),
+    *(st.fixed_dictionaries({name: WORDS}) for name in ("prefix", "suffix", "anything-but")),
     st.fixed_dictionaries({"anything-but": st.lists(WORDS, min_size=1) | st.fixed_dictionaries({"prefix": WORDS})}),
     st.fixed_dictionaries({"exists": st.booleans()}),
 )

@@ -20,7 +20,7 @@ SABOTAGE = [
     (3, 4, "message.py", "self.id = first_id", "pass"),
     (4, 1, "delivery/lineup.py", "self._busy_lanes.add(message.lane)", "pass"),
     (4, 1, "delivery/dispatch.py", "if any(message.lane in outcomes.held_lanes for message in parcel)", "if False"),
-    (5, 8, "delivery/gate.py", "self._end - settings.request_timeout_seconds", "self._end + 3600"),
+    (5, 8, "delivery/gate.py", "self._end - settings.request_timeout_seconds", "self._end + 20"),
     (5, 4, "delivery/function.py", "m.sqs_id for m", "m.id for m"),
     (6, 4, "delivery/faults.py", "return self.reason in (Reason.UNAVAILABLE, Reason.INTERNAL_ERROR)", "return False"),
     (7, 7, "delivery/dispatch.py", "self._visibility.keep()", "self._visibility.check_at = math.inf"),

@@ -135,7 +135,7 @@ def test_each_forbidden_mix_is_refused_by_name(mix):
 
 
 def test_the_timeouts_fit_together():
-    assert list(TIMEOUTS) == TEMPLATE["Parameters"]["RequestTimeout"]["AllowedValues"]
+    assert list(map(str, TIMEOUTS)) == TEMPLATE["Parameters"]["RequestTimeout"]["AllowedValues"]
     for request, row in TIMEOUTS.items():
         assert request + 15 <= row["Snug"] <= min(request + 60, row["Function"]) <= 900
         assert row["Function"] + 60 < row["Visibility"] <= 1800

@@ -89,7 +89,7 @@ class Scan:
             calls = max(1, int(room)) if sum(map(bool, batches)) * 2 > calls else 1
             if page := [message for message in received if self._hold(message)]:
                 yield page
-            if empties and self._has_seen_all():
+            if not received and self._has_seen_all():
                 self.complete = True
                 return
             if empties >= _EMPTY_RECEIVES:
