@@ -17,5 +17,6 @@ def chart(groups: dict[str, dict[str, float]]) -> str:
             parts.append(f'<rect x="184" y="{y - 13}" width="{width}" height="16" fill="{_COLOURS[name]}"/>')
             parts.append(f'<text x="{190 + width}" y="{y}">{value:.3g} ms</text>')
         y += 6
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="690" height="{y + 12}" font-family="sans-serif" font-size="13">'
+    font = 'font-family="sans-serif" font-size="13"'
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="690" height="{y + 12}" {font}>'
     return "\n".join([head, '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>", ""])

@@ -93,7 +93,6 @@ class Rig:
             "VISIBILITY_TIMEOUT": "1260",
             "QUEUE_ARN": QUEUE_ARN,
             "DEAD_LETTER_QUEUE_ARN": QUEUE_ARN + "-dead",
-            "TOKEN": "Bearer 0123456789abcdef",
         }
         # -B, because Lambda's folders are read-only. -S and -P, so that nothing else can be imported.
         command = [sys.executable, "-B", "-S", "-P", str(HERE / "sandbox.py")]

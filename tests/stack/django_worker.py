@@ -1,11 +1,16 @@
 """A Beanstalk worker as its authors would write it. Each job appends to a file. Arguments: the port, the file."""
 
+import re
 import sys
 from pathlib import Path
 from wsgiref.simple_server import make_server
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+
+# The migration guide's middleware, as it is printed there.
+GUIDE = (Path(__file__).parents[2] / "docs/migration.md").read_text()
+exec(re.findall(r"(?s)```python\n(.*?)```", GUIDE)[0])
 
 
 def note(text="periodic"):
@@ -16,6 +21,8 @@ def note(text="periodic"):
 settings.configure(
     SECRET_KEY="test",
     ALLOWED_HOSTS=["127.0.0.1"],
+    MIDDLEWARE=["__main__.require_worker_token"],
+    WORKER_TOKEN="token",
     ROOT_URLCONF="eb_sqs_worker.urls",
     AWS_EB_HANDLE_SQS_TASKS=True,
     AWS_EB_DEFAULT_REGION="us-east-1",

@@ -32,10 +32,20 @@ def test_a_stacks_life_in_front_of_django(built, django):
     job = json.dumps({"task": "note", "arguments": {"text": "ran"}})
 
     def deploy(*overrides):
-        run("sam", "deploy", "--parameter-overrides", f"TargetUrl={url}", *overrides, cwd=built)
+        run(
+            "sam",
+            "deploy",
+            "--parameter-overrides",
+            f"TargetUrl={url}",
+            f"AuthSecretArn={secret}",
+            *overrides,
+            cwd=built,
+        )
         return Stack("sqsd-lambda", boto3.Session())
 
     with emulated_aws():
+        token = '{"headers": {"X-Worker-Token": "token"}}'
+        secret = boto3.Session().client("secretsmanager").create_secret(Name="auth", SecretString=token)["ARN"]
         before = deploy("Enabled=false")
         run("sqsd-lambda", "send", job, cwd=built)
         assert before.queue.facts().visible == 1

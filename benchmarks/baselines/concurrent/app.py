@@ -8,18 +8,24 @@ import aiohttp
 from aws_lambda_powertools import Logger
 from aws_lambda_powertools.utilities import batch
 
+headers = {"Content-Type": "application/json"}
+if secret := os.environ.get("AUTH_SECRET_ARN"):
+    from aws_lambda_powertools.utilities.parameters import get_secret
+
+    headers |= get_secret(secret, transform="json")["headers"]
+
 logger = Logger()
 processor = batch.AsyncBatchProcessor(batch.EventType.SQS, raise_on_entire_batch_failure=False)
 
 
 @cache
 def session() -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(headers={"Content-Type": "application/json", "Authorization": os.environ["TOKEN"]})
+    return aiohttp.ClientSession(headers=headers)
 
 
 async def post(record: Any) -> None:
-    headers = {"X-Aws-Sqsd-Msgid": record.message_id}
-    async with session().post(os.environ["TARGET_URL"], data=record.body.encode(), headers=headers) as response:
+    own = {"X-Aws-Sqsd-Msgid": record.message_id}
+    async with session().post(os.environ["TARGET_URL"], data=record.body.encode(), headers=own) as response:
         await response.read()
         if not response.ok:
             logger.warning("delivery failed", id=record.message_id, status=response.status)

@@ -7,9 +7,15 @@ import requests
 from aws_lambda_powertools import Logger
 from aws_lambda_powertools.utilities import batch
 
+headers = {"Content-Type": "application/json"}
+if secret := os.environ.get("AUTH_SECRET_ARN"):
+    from aws_lambda_powertools.utilities.parameters import get_secret
+
+    headers |= get_secret(secret, transform="json")["headers"]
+
 logger = Logger()
 session = requests.Session()
-session.headers.update({"Content-Type": "application/json", "Authorization": os.environ["TOKEN"]})
+session.headers.update(headers)
 if os.environ.get("FIFO"):
     processor = batch.SqsFifoPartialProcessor(skip_group_on_error=True)
 else:
@@ -17,8 +23,8 @@ else:
 
 
 def post(record: Any) -> None:
-    headers = {"X-Aws-Sqsd-Msgid": record.message_id}
-    response = session.post(os.environ["TARGET_URL"], data=record.body.encode(), headers=headers, timeout=300)
+    own = {"X-Aws-Sqsd-Msgid": record.message_id}
+    response = session.post(os.environ["TARGET_URL"], data=record.body.encode(), headers=own, timeout=300)
     if not response.ok:
         logger.warning("delivery failed", id=record.message_id, status=response.status_code)
     response.raise_for_status()
