@@ -95,6 +95,8 @@ def test_a_file_may_have_no_tasks(read, text):
         ('name: "a"', "title: a", "entry 1: name is missing"),
         ("   url", "   name: b\n   url", "twice"),
         ("cron:\n", "cron:\n - {name: a, url: /b, schedule: '@daily'}\n", "entry 2 .* already taken"),
+        ("version: 1", "version:\xa01", "non-breaking"),
+        ("   url", "\turl", "not tabs"),
         ("cron:", "tasks:", "top-level `cron:`"),
         ("version: 1", "#" * 300_000, "limit"),
     ],

@@ -7,7 +7,7 @@ from tests.support.rig import Rig
 
 TASKS = [
     cron._task({"name": name, "url": "/cron", "schedule": schedule})
-    for name, schedule in [("A::B --all", "0 2 * * *"), ("日報", "@hourly"), ("later", "0 3 * * *")]
+    for name, schedule in [("A::B --all", "0 2 * * *"), ("日報\xa0👩\u200d🔧", "@hourly"), ("later", "0 3 * * *")]
 ]
 
 
@@ -18,7 +18,7 @@ def run(rig, time="2027-01-03T02:00:41Z"):
 @pytest.mark.parametrize(("fifo", "requests"), [(False, 4), (True, 2)])
 def test_a_repeated_minute_repeats_its_ids_and_two_tasks_never_share_one(service, fifo, requests):
     rig = Rig(service.url + "/cron", fifo=fifo)
-    assert run(rig) == run(rig) == {"due": ["A::B --all", "日報"], "queued": 2}
+    assert run(rig) == run(rig) == {"due": ["A::B --all", "日報\xa0👩\u200d🔧"], "queued": 2}
     assert rig.queued[0].body == "elasticbeanstalk scheduled job"
     assert rig.queued[0].attributes["beanstalk.sqsd.scheduled_time"]["StringValue"] == "2027-01-03 02:00:00 UTC"
     rig.deliver()

@@ -25,6 +25,11 @@ _NICKNAMES = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
+_USUAL_SLIPS = {
+    r"(?im)^[^#\n]*schedule: *[*@]": "Put the schedule in straight quotes",
+    r"(?m)^ *\t": "Indent with spaces, not tabs",
+    r"(?m)(^ *|[:-])\xa0": "Replace the file's non-breaking spaces with plain ones",
+}
 
 
 class CronError(ValueError):
@@ -88,10 +93,9 @@ def _document(content: bytes) -> Any:
     try:
         return yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        line = mark.buffer.splitlines()[mark.line : mark.line + 1] if mark and mark.buffer else []
-        hint = ". Put the schedule in straight quotes" if re.search(r"(?i)schedule: *[*@]", "".join(line)) else ""
-        raise CronError(f"line {mark.line + 1 if mark else 1} is not valid YAML: {error.problem}{hint}") from None
+        line, text = (error.problem_mark.line + 1, error.problem_mark.buffer or "") if error.problem_mark else (1, "")
+        hint = next((f". {advice}" for pattern, advice in _USUAL_SLIPS.items() if re.search(pattern, text)), "")
+        raise CronError(f"line {line} is not valid YAML: {error.problem}{hint}") from None
     except (yaml.YAMLError, RecursionError):
         raise CronError("it is not YAML text in UTF-8") from None
 
@@ -137,7 +141,7 @@ def _text(entry: dict[str, Any], field: str) -> str:
     value = " ".join(value.split()) if field == "schedule" else value.strip()
     if value[0] in "“”‘’„":
         raise CronError(f"{field} is in curly quotes. Use straight ones")
-    if not value.isprintable() or len(value) > 1024:
+    if re.search(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]", value) or len(value) > 1024:
         raise CronError(f"{field} must be one line of at most 1024 characters")
     return value
 
