@@ -189,7 +189,7 @@ Parameters:
   ExistingQueueArn:
     Type: String
     Default: ""
-    Description: A queue to read in place of a new one. It is not changed. Its visibility timeout must exceed RequestTimeout.
+    Description: A queue to read in place of a new one. It is not changed. Its visibility timeout should be at least RequestTimeout plus 60 plus BatchWindow.
     AllowedPattern: '(arn:[\w-]+:sqs:[\w-]+:\d{12}:[\w-]+(\.fifo)?)?'
     ConstraintDescription: must be the ARN of an SQS queue, not its URL
   ExistingDeadLetterQueueArn:

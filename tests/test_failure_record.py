@@ -17,7 +17,7 @@ RECORDS = st.fixed_dictionaries(
 def test_version_1_reads_whole():
     text = (
         '{"version":1,"id":"a-1","redrives":2,"reason":"status","attempts":10,'
-        '"time":"2027-01-02T03:04:05Z","status":500,"excerpt":"no"}'
+        '"time":"2027-01-02T03:04:05Z","queue":"jobs","status":500,"excerpt":"no"}'
     )
     record = failure.decode(text)
     assert record.keys() == failure.FIELDS.keys()

@@ -11,10 +11,12 @@ def risks(stack: Stack, queue: QueueFacts, dead: QueueFacts | None, *, function_
     found = []
     retention = queue.retention_seconds or 0
     max_retries = stack.parameters.whole("MaxRetries", 10, low=1, high=100)
-    if queue.visibility_seconds < function_seconds:
+    batch_size = stack.parameters.whole("BatchSize", 10, low=1, high=1000)
+    needed_seconds = function_seconds + stack.parameters.whole("BatchWindow", 0, low=0, high=300)
+    if queue.visibility_seconds < needed_seconds:
         found.append(
             f"The queue's visibility timeout ({queue.visibility_seconds} s) is below the forwarder's timeout "
-            f"({function_seconds} s), so a message can be delivered twice at once. Raise it."
+            f"plus BatchWindow ({needed_seconds} s), so a message can be delivered twice at once. Raise it."
         )
     if retention < _SAFE_RETENTION_SECONDS:
         found.append(f"The queue's retention is {duration(retention)}, so a backlog or pause can outlast it. Raise it.")
@@ -25,6 +27,8 @@ def risks(stack: Stack, queue: QueueFacts, dead: QueueFacts | None, *, function_
             f"The queue's maxReceiveCount is {queue.max_receive_count}, so a short outage dead-letters messages. "
             "180 allows for a day."
         )
+    if stack.queue.fifo and batch_size > 1 and (queue.max_receive_count or 1000) < batch_size + max_retries:
+        found.append("A FIFO message can use up maxReceiveCount while it waits its turn. Raise it, or set BatchSize=1.")
     if dead is None:
         found.append("The stack has no dead-letter queue, so failures get no reason. Set ExistingDeadLetterQueueArn.")
         return found

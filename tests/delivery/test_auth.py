@@ -217,3 +217,12 @@ def test_the_sigv4_signature_covers_what_arrived(service, name):
 )
 def test_the_region_to_sign_for(host, region):
     assert _region_in(host) == region
+
+
+def test_a_decoded_basic_password_and_tokens_in_the_url_are_scrubbed_too(service, secret):
+    service.answer = lambda seen: (301, {"Location": seen.path}, f"no {seen.path} for me:hunter2".encode())
+    headers = {"Authorization": "Basic " + b64encode(b"me:hunter2").decode()}
+    rig = secret.rig(service.url + "/hook/hunter3.abcdef?code=hunter4.abcdef", {"headers": headers}, MaxRetries=1)
+    rig.deliver()
+    assert record_of(rig.dead[0])["excerpt"] == "no /hook/[redacted]?code=[redacted] for [redacted]"
+    assert "hunter" not in json.dumps(rig.lines)

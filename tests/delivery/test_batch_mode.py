@@ -34,10 +34,11 @@ def test_listed_messages_fail_by_their_first_id(service):
     assert rig.deliver() == [again.id]
 
 
-def test_on_fifo_followers_fail_with_the_listed_message(service):
+@pytest.mark.parametrize("listed", [[1], [1, 2]], ids=["the failure", "its followers too"])
+def test_on_fifo_followers_go_back_with_the_failure_but_are_not_blamed(service, listed):
     rig = Rig(service.url, DeliveryMode="batch", fifo=True, MaxRetries=1)
     sent = [rig.send(body, group=body[0]) for body in ("a0", "a1", "a2", "b0")]
-    service.answer = lambda seen: failures(sent[1].id)
+    service.answer = lambda seen: failures(*(sent[index].id for index in listed))
     assert rig.deliver() == [sent[2].id]
     assert [(stored.body, record_of(stored)["reason"]) for stored in rig.dead] == [("a1", "item-failed")]
 
@@ -87,3 +88,10 @@ def test_a_third_party_gets_only_ids_and_bodies(service):
     rig.deliver()
     records = json.loads(service.seen[0].body)["Records"]
     assert records == [{"messageId": sent.id, "body": "x", "attributes": {}, "messageAttributes": {}}]
+
+
+def test_a_reply_that_breaks_off_in_its_headers_fails_all(service):
+    service.answer = lambda seen: seen.connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n")
+    rig = Rig(service.url, DeliveryMode="batch")
+    sent = rig.send()
+    assert rig.deliver() == [sent.id]

@@ -99,6 +99,7 @@ def test_a_dead_letter_says_why_and_keeps_everything(service):
     assert rig.deliver() == []
     (dead,) = rig.dead
     record = record_of(dead)
+    assert record.pop("queue") == "jobs"
     assert record.pop("time").endswith("Z")
     assert record.pop("excerpt") == ("no ?[31msuch order " + "x" * 999)[:200]
     assert record == {"version": 1, "id": sent.id, "redrives": 0, "reason": "status", "status": 500, "attempts": 10}

@@ -164,3 +164,19 @@ def test_a_bad_event_is_an_error_and_never_everything(event):
     with pytest.raises(ValueError, match=next(iter(event), "event")):
         rig.redrive(event)
     assert rig.api.calls == []
+
+
+def test_another_queues_dead_letters_stay_in_a_shared_dlq():
+    rig = Rig()
+    rig.bury("ours", queue="jobs"), rig.bury("another forwarder's", queue="other")
+    rig.bury("moved by SQS").source_arn = rig.queue.arn + "-other"
+    assert (rig.redrive({})["skipped"], bodies(rig.queued)) == (2, ["ours"])
+
+
+def test_the_schedule_does_not_scan_a_dlq_that_has_a_redrive_policy():
+    rig = Rig()
+    rig.dlq.max_receives, rig.dlq.dead_letters = 3, rig.queue
+    dead = rig.bury()
+    with pytest.raises(SettingsError, match="redrive policy"):
+        rig.redrive(SCHEDULE_EVENT)
+    assert dead.receives == 0

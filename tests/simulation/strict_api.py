@@ -25,6 +25,7 @@ def system_attributes(message):
         "SenderId": "AIDAEXAMPLE",
         "MessageGroupId": message.group,
         "AWSTraceHeader": message.trace,
+        "DeadLetterQueueSourceArn": message.source_arn,
     }
     return {name: value for name, value in attributes.items() if value}
 

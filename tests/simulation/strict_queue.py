@@ -22,6 +22,7 @@ class Stored:
     sent_at: float
     visible_at: float
     trace: str | None = None
+    source_arn: str | None = None
     receives: int = 0
     first_received_at: float = 0
     received_at: float = 0
@@ -92,7 +93,8 @@ class StrictQueue:
                 self._remove(message, "expired")
             elif self.max_receives and message.receives >= self.max_receives:
                 # A standard message keeps its age, and so its expiry. The receive count carries on.
-                self.dead_letters._add(replace(message, sent_at=now if self.fifo else message.sent_at, visible_at=now))
+                sent_at = now if self.fifo else message.sent_at
+                self.dead_letters._add(replace(message, sent_at=sent_at, visible_at=now, source_arn=self.arn))
                 self._remove(message, "backstop")
             else:
                 taken.append(message)

@@ -94,6 +94,19 @@ def test_one_503_among_successes_slows_nothing():
     assert finished[1] < 1.1 * finished[0]
 
 
+@pytest.mark.parametrize(("status", "share"), [(429, 3), (502, 10)])
+def test_messages_that_always_look_like_an_outage_do_not_hold_up_healthy_ones(status, share):
+    world, sent_at = World(), {}
+    world.service = lambda jobs: (0.05, 200 if jobs[0].number % share else status)
+    for _ in range(1800):
+        sent_at[world.send()] = world.clock.now()
+        world.clock.run(1)
+    world.clock.run(300)
+    waits = sorted((job.accepted_at or 2 * START) - time for job, time in sent_at.items() if job.number % share)
+    assert waits[len(waits) * 9 // 10] < 10
+    assert waits[-1] < 300
+
+
 def test_a_poison_message_is_tried_ten_times_stays_dead_and_delays_no_other():
     world = World()
     poison = world.send(poison=True)

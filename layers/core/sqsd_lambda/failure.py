@@ -33,6 +33,7 @@ class Record(TypedDict, total=False):
     status: int
     attempts: int
     time: str
+    queue: str
     excerpt: str
 
 
@@ -63,7 +64,7 @@ def decode(text: str | None) -> Record:
 
 def encode(record: Record, *, room_bytes: int) -> str | None:
     """The fullest form that fits: all of it, all but the excerpt, or the id and the redrive count."""
-    for dropped in ((), ("excerpt",), ("excerpt", "time", "attempts", "status", "reason")):
+    for dropped in ((), ("excerpt",), ("excerpt", "queue", "time", "attempts", "status", "reason")):
         kept = {name: value for name, value in record.items() if name not in dropped}
         text = json.dumps({"version": VERSION, **kept}, separators=(",", ":"))
         if len(text) <= min(room_bytes, _LONGEST):

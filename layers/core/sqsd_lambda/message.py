@@ -60,6 +60,11 @@ class Message:
         return receipt
 
     @property
+    def queue_name(self) -> str:
+        name: str = self.record.get("eventSourceARN", "").rpartition(":")[2]
+        return name
+
+    @property
     def group(self) -> str | None:
         return self.system.get("MessageGroupId")
 

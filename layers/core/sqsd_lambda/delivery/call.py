@@ -68,7 +68,10 @@ class Call:
                 body = response.read(request.reply_bytes + 1)
             except (OSError, http.client.HTTPException):
                 return reply
-            return reply._replace(body=body, whole=len(body) <= request.reply_bytes and not response.length)
+            # http.client takes a hang-up for the end of the headers. An HTTP/1.1 server would have announced it.
+            broke_off = not body and response.will_close and response.version == 11 and not reply.header("Connection")
+            whole = len(body) <= request.reply_bytes and not response.length and not broke_off
+            return reply._replace(body=body, whole=whole)
 
 
 def _describe(error: Exception) -> str:

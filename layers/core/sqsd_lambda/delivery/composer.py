@@ -3,7 +3,7 @@
 from sqsd_lambda import sns
 from sqsd_lambda.delivery import batch_mode
 from sqsd_lambda.delivery.exchange import NoReply, Parcel, Request
-from sqsd_lambda.delivery.headers import USER_AGENT, metadata_headers, queue_name
+from sqsd_lambda.delivery.headers import USER_AGENT, metadata_headers
 from sqsd_lambda.delivery.paths import Paths
 from sqsd_lambda.delivery.settings import Settings
 from sqsd_lambda.failure import Reason
@@ -53,6 +53,6 @@ class Composer:
     def _for_batch(self, messages: list[Message]) -> Request:
         headers = {"User-Agent": USER_AGENT, "Content-Type": "application/json"}
         if self._settings.forward_metadata:
-            headers |= {"X-Aws-Sqsd-Queue": queue_name(messages[0]), "X-Aws-Sqsd-Path": self._paths.own}
+            headers |= {"X-Aws-Sqsd-Queue": messages[0].queue_name, "X-Aws-Sqsd-Path": self._paths.own}
         body = batch_mode.body(messages, with_metadata=self._settings.forward_metadata)
         return Request(batch_mode.batch_id(messages), self._paths.own_with_query, headers, body, batch_mode.REPLY_BYTES)

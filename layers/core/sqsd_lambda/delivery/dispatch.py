@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqsd_lambda.delivery.exchange import NoReply, Parcel, Reply
 from sqsd_lambda.delivery.faults import faults_of
 from sqsd_lambda.delivery.gate import Closed, Gate
-from sqsd_lambda.delivery.lineup import Lineup
+from sqsd_lambda.delivery.lineup import Lineup, in_starting_order
 from sqsd_lambda.delivery.outcomes import BEHIND_A_FAILURE, Outcomes
 from sqsd_lambda.delivery.sandbox import Sandbox
 from sqsd_lambda.delivery.visibility import Visibility
@@ -39,8 +39,10 @@ class _Dispatch:
         self._sandbox = sandbox
         self._outcomes = outcomes
         self._visibility = visibility
-        self._lineup = Lineup(messages, oldest_first=not messages[0].fifo and not settings.batch_mode)
         self._gate = Gate(settings, sandbox.brake, now=sandbox.now(), deadline=deadline)
+        if not settings.batch_mode:
+            messages = in_starting_order(messages, needs_probe=len(messages) > self._gate.allowance)
+        self._lineup = Lineup(messages)
         self._running = 0
         self._unsent: dict[Closed, list[Message]] = {}
         self._latencies: list[float] = []

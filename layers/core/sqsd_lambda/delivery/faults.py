@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqsd_lambda.delivery import batch_mode
 from sqsd_lambda.delivery.exchange import NoReply, Parcel, Reply
-from sqsd_lambda.delivery.scrub import scrubbed
+from sqsd_lambda.delivery.scrub import scrubbed, tokens_in
 from sqsd_lambda.delivery.settings import Settings
 from sqsd_lambda.failure import Reason
 from sqsd_lambda.message import Message
@@ -59,17 +59,17 @@ def faults_of(
 
 def _status_fault(reply: Reply, settings: Settings, now: float) -> Fault:
     hopeless = reply.status in settings.dead_letter_status_codes
-    detail = None
+    secrets, detail = reply.secrets + tokens_in(settings.target_url), None
     if 300 <= reply.status < 400 and (location := reply.header("Location")):
         bare = re.sub(r"(?<=//)[^/]*@", "", re.split(r"[?#]", location[:2048])[0])
-        detail = f"redirect to {scrubbed(bare, reply.secrets, length=_EXCERPT_LENGTH)} not followed"
+        detail = f"redirect to {scrubbed(bare, secrets, length=_EXCERPT_LENGTH)} not followed"
     return Fault(
         Reason.UNAVAILABLE if reply.status in (429, 503) and not hopeless else Reason.STATUS,
         reply.status,
         hopeless=hopeless,
         retry_after_seconds=_retry_after_seconds(reply.header("Retry-After") or "", now),
         detail=detail,
-        excerpt=scrubbed(reply.body[:8192].decode(errors="replace"), reply.secrets, length=_EXCERPT_LENGTH),
+        excerpt=scrubbed(reply.body[:8192].decode(errors="replace"), secrets, length=_EXCERPT_LENGTH),
     )
 
 

@@ -34,7 +34,7 @@ class Gate:
         self._next_slot = 0.0
         self._is_paced = settings.request_gap_seconds > 0
         #: How many more requests may start while no answer has shown the target to be alive.
-        self._allowance: float = 1 if brake.is_on else max(_FIRST_WAVE, settings.http_connections)
+        self.allowance: float = 1 if brake.is_on else max(_FIRST_WAVE, settings.http_connections)
         self._found_down: list[str] = []
         self._found_alive = False
 
@@ -49,7 +49,7 @@ class Gate:
             return Closed.DEADLINE
         if self._is_paced and self._next_slot > max(now, self._last_wake):
             return Closed.RATE_LIMIT
-        if self._allowance <= 0:
+        if self.allowance <= 0:
             return math.inf if running else Closed.BRAKE
         if running >= self._settings.http_connections:
             return math.inf
@@ -59,10 +59,10 @@ class Gate:
         if why is Closed.RATE_LIMIT:
             self._is_paced = False
         else:
-            self._allowance = math.inf
+            self.allowance = math.inf
 
     def note_start(self, now: float) -> None:
-        self._allowance -= 1
+        self.allowance -= 1
         if self._settings.request_gap_seconds:
             self._next_slot = max(now, self._next_slot) + self._settings.request_gap_seconds
 
@@ -71,7 +71,7 @@ class Gate:
             self._found_down.append(message_id)
         else:
             self._found_alive = True
-            self._allowance = math.inf
+            self.allowance = math.inf
 
     def close(self, now: float) -> None:
         if self._found_alive:

@@ -11,13 +11,9 @@ from sqsd_lambda.message import SCHEDULED_TIME, SQSD_PREFIX, TASK_NAME, Message,
 USER_AGENT = f"aws-sqsd/3.0.4 sqsd-lambda/{__version__}"
 
 
-def queue_name(message: Message) -> str:
-    return header_value(message.record.get("eventSourceARN", "").rpartition(":")[2])
-
-
 def metadata_headers(message: Message, path: str) -> dict[str, str]:
     headers = {
-        "X-Aws-Sqsd-Queue": queue_name(message),
+        "X-Aws-Sqsd-Queue": message.queue_name,
         "X-Aws-Sqsd-Receive-Count": str(message.receive_count),
         "X-Aws-Sqsd-First-Received-At": iso_time(message.first_received_at),
         "X-Aws-Sqsd-Sent-At": iso_time(message.sent_at),

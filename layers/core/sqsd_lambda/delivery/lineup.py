@@ -6,11 +6,19 @@ from sqsd_lambda.delivery.exchange import Parcel
 from sqsd_lambda.message import Message
 
 
+def in_starting_order(messages: list[Message], *, needs_probe: bool) -> list[Message]:
+    """The most received first, so that what was handed back before is not handed back again.
+
+    The exception is a probe, by which the target is judged. A message that keeps failing would hold up
+    healthy ones, so the least received goes. A lane goes by its head, and keeps its order.
+    """
+    receives = {message.lane: message.receive_count for message in reversed(messages)}
+    probe = min(receives, key=receives.__getitem__) if needs_probe else None
+    return sorted(messages, key=lambda message: (message.lane != probe, -receives[message.lane]))
+
+
 class Lineup:
-    def __init__(self, messages: list[Message], *, oldest_first: bool) -> None:
-        if oldest_first:
-            # A message that was handed back before must not be the one handed back again.
-            messages = sorted(messages, key=lambda message: -message.receive_count)
+    def __init__(self, messages: list[Message]) -> None:
         self.waiting = dict.fromkeys(messages)
         self._busy_lanes: set[str] = set()
 

@@ -46,7 +46,9 @@ class Outcomes:
         broken_lanes: set[str] = set()
         for message in parcel:
             fault = faults.get(message)
-            if message.lane in self.held_lanes or (not fault and message.lane in broken_lanes):
+            # A target that keeps a group's order lists the followers of a failure without running them.
+            is_blameless = not fault or fault.reason is failure.Reason.ITEM_FAILED
+            if message.lane in self.held_lanes or (message.lane in broken_lanes and is_blameless):
                 self.hand_back([message], BEHIND_A_FAILURE)
             elif fault:
                 broken_lanes.add(message.lane)
@@ -140,6 +142,7 @@ class Outcomes:
             "reason": fault.reason,
             "attempts": attempts or message.receive_count,
             "time": iso_time(self._sandbox.now()),
+            "queue": message.queue_name,
         }
         if fault.status:
             record["status"] = fault.status

@@ -1,10 +1,18 @@
 """Take credentials out of text that came from the target."""
 
 import re
+from urllib.parse import SplitResult, parse_qsl
 
 _MARK = "[redacted]"
 _TOKEN_LIKE = r"[A-Za-z0-9+/_=%-]{24,}"
+_SHORTEST_URL_TOKEN = 12
 _SCHEMES = {"bearer", "basic", "token"}
+
+
+def tokens_in(url: SplitResult) -> tuple[str, ...]:
+    """A webhook's URL often is its credential."""
+    parts = [*url.path.split("/"), *(value for _, value in parse_qsl(url.query))]
+    return tuple(part for part in parts if len(part) >= _SHORTEST_URL_TOKEN)
 
 
 def scrubbed(text: str, secrets: tuple[str, ...], *, length: int) -> str:

@@ -3,7 +3,7 @@
 import queue
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # For calls that were cut off while their thread is stuck in a DNS look-up.
 _SPARE_THREADS = 32
+_PREPARE_SECONDS = 8
 
 
 class Target:
@@ -34,6 +35,8 @@ class Target:
             from sqsd_lambda.delivery.auth import authenticator
 
             self._authenticator = authenticator.Authenticator(settings)
+            # The first fetch also imports boto3, which must not come out of a request's RequestTimeout.
+            wait([self._threads.submit(self._authenticator.prepare)], timeout=_PREPARE_SECONDS)
         elif settings.target_url.scheme == "https":
             self._tls = public_tls()
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from sqsd_lambda import aws
 from sqsd_lambda.context import Context, deadline_of
-from sqsd_lambda.parameters import Parameters
+from sqsd_lambda.parameters import Parameters, SettingsError
 from sqsd_lambda.redrive.mover import Mover
-from sqsd_lambda.redrive.orders import read_order
+from sqsd_lambda.redrive.orders import SCHEDULE_EVENT, read_order
 from sqsd_lambda.redrive.scan import Scan
 from sqsd_lambda.sqs import Queue
 from sqsd_lambda.telemetry import Telemetry
@@ -49,6 +49,8 @@ def redrive(
         now=now,
     )
     with scan:
+        if event == SCHEDULE_EVENT and scan.facts.max_receive_count:
+            raise SettingsError("ExistingDeadLetterQueueArn has a redrive policy, so scans would push messages out")
         mover = Mover(scan, queue, order, sleep=sleep)
         mover.run()
     result, tally = mover.result(), mover.tally

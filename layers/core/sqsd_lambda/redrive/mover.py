@@ -40,7 +40,7 @@ class Tally:
     failed: int = 0
     #: Sent but not deleted, so in both queues.
     moved_not_deleted: int = 0
-    #: Matches left by the schedule's cap or waits, or behind a FIFO head that stays.
+    #: Matches left by the schedule's cap or waits, behind a FIFO head that stays, or another queue's.
     skipped: int = 0
     #: Moved by this run, and dead again.
     came_back: int = 0
@@ -121,10 +121,15 @@ class Mover:
         allowed = order.max_redrives is None or (
             copy.has_record and schedule.is_due(message, max_redrives=order.max_redrives, now=now)
         )
-        if allowed and message.lane not in self._blocked_lanes:
+        if allowed and self._is_ours(message) and message.lane not in self._blocked_lanes:
             return copy
         self.tally.skipped += 1
         return None
+
+    def _is_ours(self, message: Message) -> bool:
+        """Queues can share a DLQ. SQS marks what it moved there, and the record marks what a forwarder did."""
+        source = message.system.get("DeadLetterQueueSourceArn") or message.failure.get("queue")
+        return not source or source.rpartition(":")[2] == self._queue.arn.rpartition(":")[2]
 
     def _move_all(self, moves: dict[Message, Outgoing]) -> None:
         # A tenth of a second's worth at a time keeps the rate even.

@@ -31,7 +31,7 @@ class Scan:
         self.queue = queue
         self.should_stop = should_stop
         self.now = now
-        self.started_at = now()
+        self.started_at = int(now() * 1000) / 1000  # As precise as SQS's stamps.
         self.scanned = 0
         #: As they were at the start.
         self.facts = QueueFacts()

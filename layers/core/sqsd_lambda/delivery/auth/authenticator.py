@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +28,11 @@ class Authenticator:
         self._credentials: Credentials | CredentialsError = CredentialsError("not fetched yet")
         self._fetch_at = 0.0
         self._renew_at = 0.0
+
+    def prepare(self) -> None:
+        """Fetch ahead of need. A failure shows at the first request."""
+        with suppress(CredentialsError):
+            self._current().token()
 
     def post(self, call: Call, request: Request) -> Reply | NoReply:
         try:

@@ -2,7 +2,9 @@
 
 import hmac
 import time
-from base64 import b64encode
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -34,7 +36,7 @@ class Credentials:
 
     def apply(self, request: Request) -> tuple[Request, tuple[str, ...]]:
         """The request to send, and the secret texts in it."""
-        added = self.secret.headers | self._token()
+        added = self.secret.headers | self.token()
         public = {}
         if self.secret.signing_keys:
             public = {"webhook-id": request.id, "webhook-timestamp": str(int(time.time()))}
@@ -47,9 +49,9 @@ class Credentials:
         if self._sigv4_service:
             request = self._sign(request)
             added |= {name: request.headers.get(name, "") for name in ("Authorization", "X-Amz-Security-Token")}
-        return request, tuple(added.values())
+        return request, (*added.values(), *_inside_basic(added.values()))
 
-    def _token(self) -> dict[str, str]:
+    def token(self) -> dict[str, str]:
         try:
             return self._oauth.auth_headers() if self._oauth else {}
         except AuthError:
@@ -69,6 +71,14 @@ class Credentials:
         return request._replace(
             path=urlsplit(signed.url)._replace(scheme="", netloc="").geturl(), headers=signed.headers
         )
+
+
+def _inside_basic(values: Iterable[str]) -> Iterator[str]:
+    """A target can echo the user and password that it decoded."""
+    for value in values:
+        if value.lower().startswith("basic "):
+            with suppress(ValueError):
+                yield b64decode(value[6:]).decode(errors="replace")
 
 
 def _region_in(host: str) -> str | None:
