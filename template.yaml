@@ -758,7 +758,7 @@ Resources:
       AlarmName: !Sub "${AWS::StackName}: dead letters are waiting"
       AlarmDescription: !Sub >-
         The dead-letter queue is not empty. See why with `sqsd-lambda dlq summary --stack ${AWS::StackName}`,
-        mend the cause, then run `sqsd-lambda dlq redrive`.
+        mend the cause, then run `sqsd-lambda dlq redrive --stack ${AWS::StackName}`.
       Namespace: AWS/SQS
       MetricName: ApproximateNumberOfMessagesVisible
       Dimensions:
@@ -806,7 +806,8 @@ Resources:
       AlarmName: !Sub "${AWS::StackName}: dead letters are about to expire"
       AlarmDescription: !Sub >-
         The oldest dead letter has used 80% of its retention, after which SQS deletes it. Save them with
-        `sqsd-lambda dlq export --stack ${AWS::StackName}`, or move them with `sqsd-lambda dlq redrive`.
+        `sqsd-lambda dlq export dead.jsonl --stack ${AWS::StackName}`, or move them with `sqsd-lambda dlq
+        redrive --stack ${AWS::StackName}`.
       Namespace: sqsd-lambda
       MetricName: RetentionUsedPercent
       Dimensions:
@@ -830,7 +831,8 @@ Resources:
       AlarmName: !Sub "${AWS::StackName}: dead letters are getting old"
       AlarmDescription: !Sub >-
         A dead letter has waited nine days, and SQS deletes it 14 days after it was sent. Save them with
-        `sqsd-lambda dlq export --stack ${AWS::StackName}`, or move them with `sqsd-lambda dlq redrive`.
+        `sqsd-lambda dlq export dead.jsonl --stack ${AWS::StackName}`, or move them with `sqsd-lambda dlq
+        redrive --stack ${AWS::StackName}`.
       Namespace: AWS/SQS
       MetricName: ApproximateAgeOfOldestMessage
       Dimensions:
@@ -1011,7 +1013,8 @@ Resources:
       AlarmName: !Sub "${AWS::StackName}: periodic tasks are not being queued"
       AlarmDescription: !Sub >-
         A periodic task may have been missed. Read `sam logs --stack-name ${AWS::StackName} -n
-        PeriodicFunction`, and queue it with `sqsd-lambda send --task NAME`.
+        PeriodicFunction`, and queue it with `sqsd-lambda send --task NAME --cron FILE --stack
+        ${AWS::StackName}`.
       Namespace: AWS/Lambda
       MetricName: Errors
       Dimensions:

@@ -4,8 +4,9 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
+from sqsd_lambda import __version__
 from sqsd_lambda_cli.dlq.app import dlq
 from sqsd_lambda_cli.options import AsJson, Profile, Region, StackName
 
@@ -18,6 +19,17 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(dlq, name="dlq")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise Exit
+
+
+@app.callback()
+def _options(_: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False) -> None:
+    pass
 
 
 @app.command()

@@ -10,12 +10,16 @@ from sqsd_lambda_cli.errors import CliError
 
 #: Where the template's layer takes it from.
 USUAL_FILE = Path("layers/core/cron.yaml")
+# Leaves the calendar room for every run that can be asked for.
+_LAST_YEAR = 3000
 
 
 def show_next_runs(file: Path, after: str | None, count: int, *, as_json: bool) -> None:
     try:
         moment = cron.utc_time(after) if after else datetime.now(UTC)
-    except ValueError:
+        if moment.year > _LAST_YEAR:
+            raise OverflowError
+    except (ValueError, OverflowError):
         raise CliError(f"--after is {after!r}, but must be a time such as 2027-01-03T02:00:00Z") from None
     tasks = [
         {

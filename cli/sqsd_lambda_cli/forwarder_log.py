@@ -32,5 +32,5 @@ class ForwarderLog:
 
 def cause(failure: Any) -> str:
     """A failure record's or log line's reason and status, in a few words."""
-    reason, status = failure.get("reason", "unknown"), failure.get("status")
+    reason, status = failure.get("reason", "no reason"), failure.get("status")
     return f"{reason} {status}" if status else reason

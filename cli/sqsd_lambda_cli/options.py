@@ -12,10 +12,10 @@ StackName = Annotated[
 Profile = Annotated[str | None, Option("--profile", help="The AWS profile.")]
 Region = Annotated[str | None, Option("--region", help="The AWS region.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
-FilterText = Annotated[
-    str | None,
-    Option("--filter", "-f", help="Which dead letters: 'tenant=acme;@failure.status=503', or a JSON policy."),
+Filters = Annotated[
+    list[str] | None,
+    Option("--filter", "-f", help="Which dead letters: 'tenant=acme;@failure.status=503', or JSON. All must match."),
 ]
-FilterFile = Annotated[Path | None, Option("--filter-file", help="A file that holds the filter.")]
+FilterFiles = Annotated[list[Path] | None, Option("--filter-file", help="A file that holds a filter.")]
 Limit = Annotated[int | None, Option("--limit", "-n", min=1, help="At most this many messages.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Delete without asking.")]

@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
@@ -63,10 +63,10 @@ def send_messages(stack: Stack, source: Source, extras: Extras, *, as_json: bool
     max_bytes = queue.facts().max_message_bytes
 
     with ExitStack() as files:
-        lines = _open_lines(source, files)
+        drafts = _drafts(source, files, fifo=queue.fifo)
 
         def messages() -> Iterator[tuple[str, Outgoing]]:
-            for place, draft, record in _read_lines(lines) if lines else [_single(source, fifo=queue.fifo)]:
+            for place, draft, record in drafts():
                 message = draft._replace(
                     attributes=draft.attributes | extras.attributes,
                     group=draft.group or extras.group,
@@ -90,32 +90,35 @@ def send_messages(stack: Stack, source: Source, extras: Extras, *, as_json: bool
         raise SystemExit(1)
 
 
-def _open_lines(source: Source, files: ExitStack) -> IO[str] | None:
-    """The JSON Lines to send, in a form that can be read twice. None if the source is one message."""
-    if source.task is not None or source.body not in (None, "-"):
-        return None
+def _drafts(source: Source, files: ExitStack, *, fifo: bool) -> Callable[[], Iterable[_Draft]]:
+    """What to send, in a form that can be read twice."""
+    if source.task is not None:
+        draft = tick(_find_task(source.task, source.cron_file), datetime.now(UTC), fifo=fifo)
+        return lambda: [("The task", draft, {})]
+    if source.body not in (None, "-"):
+        return lambda: [("The message", Outgoing(source.body or "", {}), {})]
     if not source.file and sys.stdin.isatty():
         raise CliError("Give a body, --file or --task, or pipe JSON Lines in.")
-    if source.file:
-        stream: IO[bytes] = files.enter_context(source.file.open("rb"))
-        if f'"{export_format.MARKER}"'.encode() not in stream.read(100):
-            return None
-    else:
-        stream = files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        shutil.copyfileobj(sys.stdin.buffer, stream)
-    return io.TextIOWrapper(stream, encoding="utf-8-sig")
+
+    stream: IO[bytes] = files.enter_context(source.file.open("rb")) if source.file else sys.stdin.buffer
+    if not source.file or not stream.seekable():
+        piped, stream = stream, files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(piped, stream)
+    text = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
+    text.seek(0)
+    start = text.read(_LONGEST_LINE)
+    if source.file and f'"{export_format.MARKER}"' not in start.lstrip().partition("\n")[0]:
+        return lambda: [(str(source.file), Outgoing(start, {}), {})]
+    return lambda: _read_lines(text)
 
 
-def _single(source: Source, *, fifo: bool) -> _Draft:
-    if source.task is not None:
-        tasks = {task.name: task for task in cron.read_tasks(source.cron_file or USUAL_FILE)}
-        if source.task not in tasks:
-            raise CliError(f"cron.yaml has no task named {source.task!r}. It has: {', '.join(tasks) or 'none'}")
-        return source.task, tick(tasks[source.task], datetime.now(UTC), fifo=fifo), {}
-    if source.file:
-        with source.file.open(encoding="utf-8-sig", newline="") as stream:
-            return str(source.file), Outgoing(stream.read(MAX_BYTES + 1), {}), {}
-    return "The message", Outgoing(source.body or "", {}), {}
+def _find_task(name: str, file: Path | None) -> cron.Task:
+    if not file and not USUAL_FILE.exists():
+        raise CliError("Give the stack's cron.yaml with --cron FILE, or run this in the checkout.")
+    tasks = {task.name: task for task in cron.read_tasks(file or USUAL_FILE)}
+    if name not in tasks:
+        raise CliError(f"cron.yaml has no task named {name!r}. It has: {', '.join(tasks) or 'none'}")
+    return tasks[name]
 
 
 def _read_lines(stream: IO[str]) -> Iterator[_Draft]:

@@ -40,6 +40,8 @@ class Stack:
         """Options come first, then the environment, then samconfig.toml, then the AWS profile."""
         given = {"--stack": name, "--profile": profile, "--region": region}
         flags = "".join(f" {flag} {value}" for flag, value in given.items() if value)
+        if name == "":
+            raise CliError("--stack is empty.")
         config = _samconfig()
         if name and name != config.get("stack_name"):
             config = {}  # Its profile and region are those of another stack.
@@ -52,7 +54,10 @@ class Stack:
         return cls(name, boto3.Session(profile_name=profile, region_name=region), flags=flags)
 
     def client(self, service: str) -> Any:
-        return aws.new_client(service, session=self._session, read_seconds=20)
+        try:
+            return aws.new_client(service, session=self._session, read_seconds=20)
+        except ValueError as error:
+            raise CliError(f"{error}. AWS_ENDPOINT_URL must start with http:// or https://.") from None
 
     def command(self, words: str) -> str:
         """A command line that reaches this same stack."""

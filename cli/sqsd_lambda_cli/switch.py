@@ -11,8 +11,12 @@ def delivery_state(stack: Stack) -> str:
     return _STATES.get(state, state.lower())
 
 
-def switch_delivery(stack: Stack, *, on: bool, as_json: bool) -> None:
+def set_delivery(stack: Stack, *, on: bool) -> None:
     stack.client("lambda").update_event_source_mapping(UUID=stack.outputs["EventSourceMappingId"], Enabled=on)
+
+
+def switch_delivery(stack: Stack, *, on: bool, as_json: bool) -> None:
+    set_delivery(stack, on=on)
     state = delivery_state(stack)
     if as_json:
         terminal.print_json({"delivery": state})

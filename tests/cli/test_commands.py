@@ -68,6 +68,9 @@ def test_status_names_an_existing_queues_risks(operator):
     [
         (["status", "--stack", "nope"], {}, "no stack named 'nope' in us-east-1"),
         (["status"], {}, "--stack"),
+        (["status", "--stack", ""], {}, "--stack is empty"),
+        (["status", "--stack", "x"], {"AWS_ENDPOINT_URL": "127.0.0.1:1"}, "must start with http"),
+        (["send", "-a", "tenant", "--stack", "x"], {}, "NAME=TEXT"),
         (["status", "--stack", "x"], {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, "No AWS credentials"),
         (["status", "--stack", "x", "--profile", "nope"], {}, "profile (nope)"),
         (["dlq", "delete", "--yes", "--stack", "x", "--filter", ""], {}, "Bad filter"),

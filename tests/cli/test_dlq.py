@@ -21,6 +21,7 @@ def test_on_call_from_a_stack_name_to_an_empty_dlq(operator, service, tmp_path):
         {"500": 60, "422": 7},
         {"tenant": {"acme": 60, "beta": 7}},
     )
+    assert cli.json("dlq", "summary", "-f", "tenant=acme", "-f", "@failure.status=422")["matched"] == 0
     assert "expires in 13 days" in cli("dlq", "summary").stdout
     sample = cli("dlq", "list", "--limit", "2", "--filter", "tenant=beta")
     assert (sample.stdout.count("status 422"), "Saw only part" in sample.stderr) == (2, True)
@@ -68,7 +69,7 @@ def test_version_1_of_the_export_format_reads_whole(operator, service):
     assert (seen.id, seen.body, seen.headers["X-Aws-Sqsd-Attr-a"]) == ("first", b"x", "b")
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
 def test_stopping_half_way_loses_nothing(operator, how):
     cli = operator(Enabled="false")
     cli.bury(300)
@@ -77,7 +78,7 @@ def test_stopping_half_way_loses_nothing(operator, how):
         eventually(lambda: cli.stack.queue.facts().visible > 5)
         process.send_signal(how)
     moved = cli.stack.queue.facts().visible
-    if how == signal.SIGINT:
+    if how != signal.SIGKILL:
         assert (process.returncode, cli.dead) == (130, (300 - moved, 0))
     assert moved < 300 <= moved + sum(cli.dead)
 
@@ -89,6 +90,18 @@ def test_it_stops_if_what_it_moves_keeps_coming_back(operator, service):
     done = cli("dlq", "redrive", "--rate", "20", "--json", check=False)
     assert (done.returncode, "came back" in done.stderr) == (1, True)
     assert json.loads(done.stdout)["moved"] < 1000
+
+
+def test_a_summary_counts_by_any_key_and_an_export_deletes_only_what_it_asked_about(operator, tmp_path):
+    cli = operator()
+    cli.bury(5, '{"order": {"kind": "refund"}}')
+    key = "@body.order.kind"
+    assert cli.json("dlq", "summary", "--by", key)["by_attribute"] == {key: {"refund": 5}}
+    done = cli("dlq", "export", tmp_path / "two.jsonl", "--limit", "2", "--delete", input="y\n")
+    assert ("delete 2 dead letters?" in done.stderr, cli.dead) == (True, (3, 0))
+
+    lines = [json.dumps(json.loads(line), sort_keys=True) for line in (tmp_path / "two.jsonl").read_text().splitlines()]
+    assert cli.json("send", "--file", "/dev/stdin", input="\n".join(lines))["sent"] == 2
 
 
 def test_a_messages_text_cannot_drive_the_terminal(operator):

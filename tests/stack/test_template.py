@@ -124,6 +124,7 @@ def aws():
         {"AlarmEmail": "ops@example.com", "AlarmTopicArn": ARN("sns", "alarms")},
         {"RedriveFilter": "{"},
         {"RetentionPeriod": "60"},
+        {"MaxRetry": "3"},
         {"RequestTimeout": "900"},
         {"TargetUrl": "https://user:password@example.com"},
     ],

@@ -5,16 +5,18 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from sqsd_lambda_cli.options import AsJson, FilterFile, FilterText, Limit, Profile, Region, StackName, Yes
+from sqsd_lambda_cli.options import AsJson, FilterFiles, Filters, Limit, Profile, Region, StackName, Yes
 
 dlq = Typer(help="Look at, move, export and delete dead letters.", no_args_is_help=True)
 
 
 @dlq.command()
 def summary(
-    by: Annotated[list[str] | None, Option(help="Also count by this attribute. Repeatable.")] = None,
-    filter_text: FilterText = None,
-    filter_file: FilterFile = None,
+    by: Annotated[
+        list[str] | None, Option(help="Also count by this attribute, or by a key such as @body.kind.")
+    ] = None,
+    filters: Filters = None,
+    filter_files: FilterFiles = None,
     stack: StackName = None,
     profile: Profile = None,
     region: Region = None,
@@ -24,14 +26,14 @@ def summary(
     from sqsd_lambda_cli.dlq.selection import Selection
     from sqsd_lambda_cli.dlq.summary import show_summary
 
-    show_summary(Selection.find(filter_text, filter_file, stack, profile, region), by or [], as_json=as_json)
+    show_summary(Selection.find(filters, filter_files, stack, profile, region), by or [], as_json=as_json)
 
 
 @dlq.command("list")
 def list_(
     limit: Limit = 20,
-    filter_text: FilterText = None,
-    filter_file: FilterFile = None,
+    filters: Filters = None,
+    filter_files: FilterFiles = None,
     stack: StackName = None,
     profile: Profile = None,
     region: Region = None,
@@ -41,7 +43,7 @@ def list_(
     from sqsd_lambda_cli.dlq.listing import show_list
     from sqsd_lambda_cli.dlq.selection import Selection
 
-    show_list(Selection.find(filter_text, filter_file, stack, profile, region), limit, as_json=as_json)
+    show_list(Selection.find(filters, filter_files, stack, profile, region), limit, as_json=as_json)
 
 
 @dlq.command()
@@ -50,8 +52,8 @@ def redrive(
     limit: Limit = None,
     rate: Annotated[float | None, Option(min=0.1, max=1e6, help="Messages a second. Default: RedriveRate.")] = None,
     keep_going: Annotated[bool, Option("--keep-going", help="Go on even if moved messages come back.")] = False,
-    filter_text: FilterText = None,
-    filter_file: FilterFile = None,
+    filters: Filters = None,
+    filter_files: FilterFiles = None,
     stack: StackName = None,
     profile: Profile = None,
     region: Region = None,
@@ -61,7 +63,7 @@ def redrive(
     from sqsd_lambda_cli.dlq.redrive import run_redrive
     from sqsd_lambda_cli.dlq.selection import Selection
 
-    selection = Selection.find(filter_text, filter_file, stack, profile, region)
+    selection = Selection.find(filters, filter_files, stack, profile, region)
     run_redrive(selection, dry_run=dry_run, limit=limit, rate=rate, keep_going=keep_going, as_json=as_json)
 
 
@@ -71,8 +73,8 @@ def export(
     limit: Limit = None,
     delete: Annotated[bool, Option("--delete", help="Delete each message once it is safely in the file.")] = False,
     yes: Yes = False,
-    filter_text: FilterText = None,
-    filter_file: FilterFile = None,
+    filters: Filters = None,
+    filter_files: FilterFiles = None,
     stack: StackName = None,
     profile: Profile = None,
     region: Region = None,
@@ -82,7 +84,7 @@ def export(
     from sqsd_lambda_cli.dlq.export import run_export
     from sqsd_lambda_cli.dlq.selection import Selection
 
-    selection = Selection.find(filter_text, filter_file, stack, profile, region)
+    selection = Selection.find(filters, filter_files, stack, profile, region)
     run_export(selection, None if str(file) == "-" else file, limit, delete=delete, yes=yes, as_json=as_json)
 
 
@@ -90,8 +92,8 @@ def export(
 def delete_(
     limit: Limit = None,
     yes: Yes = False,
-    filter_text: FilterText = None,
-    filter_file: FilterFile = None,
+    filters: Filters = None,
+    filter_files: FilterFiles = None,
     stack: StackName = None,
     profile: Profile = None,
     region: Region = None,
@@ -101,4 +103,4 @@ def delete_(
     from sqsd_lambda_cli.dlq.delete import run_delete
     from sqsd_lambda_cli.dlq.selection import Selection
 
-    run_delete(Selection.find(filter_text, filter_file, stack, profile, region), limit, yes=yes, as_json=as_json)
+    run_delete(Selection.find(filters, filter_files, stack, profile, region), limit, yes=yes, as_json=as_json)

@@ -9,12 +9,11 @@ from sqsd_lambda_cli.errors import CliError
 
 def run_delete(selection: Selection, limit: int | None, *, yes: bool, as_json: bool) -> None:
     if not yes:
-        # Nothing is held while the user thinks, and only what was counted is deleted afterwards.
-        with selection.scan(lambda: "Counting") as scan:
-            counted = {message.sqs_id for page in selection.pages(scan, limit) for message in page}
+        counted, scan = selection.count(limit)
         conclude(scan, at_limit=len(counted) == limit)
         if counted:
             confirm(f"Delete {len(counted):,} dead letters of {selection.stack.name} for good?")
+        # Only what was counted, whatever has arrived since.
         selection = selection._replace(matches=lambda message, _now: message.sqs_id in counted)
 
     deleted = failed = 0

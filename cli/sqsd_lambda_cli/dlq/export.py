@@ -21,8 +21,10 @@ def run_export(
     if delete and not file:
         raise CliError("--delete needs a file, so that each message is on disk before it is deleted.")
     if delete and not yes:
-        facts = selection.stack.dead_letter_queue.facts()
-        confirm(f"Delete what is exported, from about {facts.visible + facts.in_flight:,} dead letters?")
+        counted, scan = selection.count(limit)
+        conclude(scan, at_limit=len(counted) == limit)
+        more = "" if scan.complete or len(counted) == limit else ", and those behind them"
+        confirm(f"Export and then delete {len(counted):,} dead letters{more}?")
 
     written = deleted = 0
     with (
@@ -45,5 +47,5 @@ def run_export(
     else:
         terminal.say(text)
     if written and not delete:
-        terminal.hint(f"They are still in the queue. Next: {selection.command('delete')}")
+        terminal.hint("They are still in the queue. To delete exactly what is exported, add --delete.")
     conclude(scan, at_limit=written == limit, failed=delete and deleted < written)

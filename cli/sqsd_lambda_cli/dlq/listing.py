@@ -14,6 +14,8 @@ def show_list(selection: Selection, limit: int | None, *, as_json: bool) -> None
         terminal.print_json([exported(message) for message in messages])
     elif not messages:
         terminal.say("No dead letters match." if selection.flags else "There are no dead letters.")
+        if selection.flags and scan.scanned:
+            terminal.hint("A plain key is an attribute. Reasons are under @failure, as in @failure.status=500.")
     else:
         for message in messages:
             record = message.failure

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from sqsd_lambda.message import Message
 from sqsd_lambda.redrive.filters import Filter, parse_filter
@@ -17,9 +17,9 @@ from sqsd_lambda.redrive.filters.parsing import MAX_LENGTH
 from sqsd_lambda.redrive.orders import as_delivered
 from sqsd_lambda.redrive.scan import Scan
 from sqsd_lambda_cli import terminal
-from sqsd_lambda_cli.errors import CliError
 from sqsd_lambda_cli.stack import Stack
 
+_STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _interrupted = threading.Event()
 
 
@@ -31,17 +31,23 @@ class Selection(NamedTuple):
 
     @classmethod
     def find(
-        cls, text: str | None, file: Path | None, name: str | None, profile: str | None, region: str | None
+        cls,
+        texts: list[str] | None,
+        files: list[Path] | None,
+        name: str | None,
+        profile: str | None,
+        region: str | None,
     ) -> Self:
-        flags = "" if text is None else f" --filter {shlex.quote(text)}"
-        if file:
-            if text is not None:
-                raise CliError("Give --filter or --filter-file, not both.")
+        filters, flags = [], ""
+        for text in texts or []:
+            filters.append(parse_filter(text))
+            flags += f" --filter {shlex.quote(text)}"
+        for file in files or []:
             with file.open(encoding="utf-8-sig") as stream:
-                text, flags = stream.read(2 * MAX_LENGTH), f" --filter-file {shlex.quote(str(file))}"
-        matches = parse_filter({} if text is None else text)
+                filters.append(parse_filter(stream.read(2 * MAX_LENGTH)))
+            flags += f" --filter-file {shlex.quote(str(file))}"
         stack = Stack.find(name, profile, region)
-        return cls(stack, as_delivered(matches, stack.parameters), flags)
+        return cls(stack, as_delivered(lambda *subject: all(f(*subject) for f in filters), stack.parameters), flags)
 
     def command(self, words: str) -> str:
         return self.stack.command(f"dlq {words}{self.flags}")
@@ -49,7 +55,7 @@ class Selection(NamedTuple):
     @contextmanager
     def scan(self, doing: Callable[[], str], should_stop: Callable[[], bool] = lambda: False) -> Iterator[Scan]:
         """Ctrl-C ends the scan between two steps, and what it holds is released. A second one does not wait."""
-        columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+        columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
         progress = Progress(
             *columns, console=terminal.err, transient=True, redirect_stdout=False, disable=not terminal.err.is_terminal
         )
@@ -65,6 +71,11 @@ class Selection(NamedTuple):
             progress.update(task, description="Releasing")
         if scan.unreleased:
             terminal.warn(f"{scan.unreleased:,} could not be released. They reappear by themselves, within the hour.")
+
+    def count(self, limit: int | None) -> tuple[set[str], Scan]:
+        """SQS's ids of the matching messages. Nothing is held afterwards, so a person can take their time."""
+        with self.scan(lambda: "Counting") as scan:
+            return {message.sqs_id for page in self.pages(scan, limit) for message in page}, scan
 
     def pages(self, scan: Scan, limit: int | None) -> Iterator[list[Message]]:
         """The matching messages, `limit` at most."""
@@ -89,7 +100,11 @@ def conclude(scan: Scan, *, at_limit: bool = False, failed: bool = False) -> Non
         elif scan.held_groups:
             why = "FIFO shows no more than ten of a group, until those are moved or deleted."
         else:
-            why = "" if failed else "Another scan may be holding the rest. Try again in two minutes."
+            why = (
+                ""
+                if failed
+                else "Another scan may be holding the rest. If it was killed, they return in two minutes to an hour."
+            )
         terminal.warn(f"Saw only part of the queue: {scan.scanned:,} of about {scan.expected:,}. {why}")
     if _interrupted.is_set():
         raise SystemExit(130)
@@ -99,12 +114,12 @@ def conclude(scan: Scan, *, at_limit: bool = False, failed: bool = False) -> Non
 
 @contextmanager
 def _deferred_interrupts() -> Iterator[None]:
-    def note(_signal: int, _frame: object) -> None:
-        if _interrupted.is_set():
+    def note(number: int, _frame: object) -> None:
+        if _interrupted.is_set() and number == signal.SIGINT:
             raise KeyboardInterrupt
         _interrupted.set()
 
-    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    before = {number: signal.signal(number, note) for number in _STOP_SIGNALS}
     try:
         yield
     finally:

@@ -6,6 +6,7 @@ from collections import Counter
 
 from sqsd_lambda import sns
 from sqsd_lambda.message import iso_time
+from sqsd_lambda.redrive.filters.subject import Subject
 from sqsd_lambda_cli import terminal
 from sqsd_lambda_cli.dlq.selection import Selection, conclude
 
@@ -23,11 +24,11 @@ def show_summary(selection: Selection, attributes: list[str], *, as_json: bool) 
         for page in selection.pages(scan, None):
             for message in page:
                 oldest = min(oldest, message.sent_at)
-                reasons[message.failure.get("reason", "unknown")] += 1
+                reasons[message.failure.get("reason", _NONE)] += 1
                 statuses[str(message.failure.get("status", _NONE))] += 1
                 for name, counts in by_attribute.items():
-                    value = (sns.unwrapped(message) if unwraps else message).text(name)
-                    counts[(value or _NONE)[:_VALUE_LENGTH]] += 1
+                    values = Subject(sns.unwrapped(message) if unwraps else message, now=scan.now()).leaves(name)
+                    counts[(",".join(map(str, values)) or _NONE)[:_VALUE_LENGTH]] += 1
     matched = reasons.total()
     expires = oldest + (scan.facts.retention_seconds or 0)
 

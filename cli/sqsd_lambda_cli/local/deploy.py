@@ -1,17 +1,20 @@
 """Deploy the template to the emulator, doing the little that sam would."""
 
+import difflib
 import io
 import time
 import zipfile
 from pathlib import Path
 
 import boto3
+import yaml
 from botocore.exceptions import ClientError
 
 import sqsd_lambda
 from sqsd_lambda import aws
 from sqsd_lambda_cli.errors import CliError
 from sqsd_lambda_cli.stack import Stack
+from sqsd_lambda_cli.switch import set_delivery
 
 _BUCKET = "sqsd-lambda-code"
 _PACKAGE = Path(sqsd_lambda.__file__).parent
@@ -30,6 +33,10 @@ def deploy(name: str, parameters: dict[str, str], cron_file: Path | None = None)
     folders = {"layers/core": layer | ({"python/cron.yaml": cron_file} if cron_file else {})}
     folders |= {f"functions/{file.parent.name}": {file.name: file} for file in SOURCES.glob("functions/*/app.py")}
     template = (SOURCES / "template.yaml").read_text(encoding="utf-8")
+    known = yaml.load(template, yaml.BaseLoader)["Parameters"]
+    if unknown := next((name for name in parameters if name not in known), None):
+        guess = difflib.get_close_matches(unknown, known, n=1, cutoff=0)[0]
+        raise CliError(f"The template has no parameter {unknown}. The nearest is {guess}.")
     for folder, files in folders.items():
         s3.put_object(Bucket=_BUCKET, Key=f"{name}/{folder}", Body=_zip(files))
         template = template.replace(f"Uri: {folder}", f"Uri: s3://{_BUCKET}/{name}/{folder}")
@@ -51,7 +58,10 @@ def deploy(name: str, parameters: dict[str, str], cron_file: Path | None = None)
         failed = [e for e in events if e["ResourceStatus"] == "CREATE_FAILED"]
         reasons = "; ".join(f"{e['LogicalResourceId']}: {e.get('ResourceStatusReason')}" for e in failed)
         raise CliError(f"The stack was not created. {reasons}")
-    return Stack(name, session)
+    deployed = Stack(name, session)
+    if parameters.get("Enabled") == "false":  # The emulator obeys it, but reports a new mapping as enabled.
+        set_delivery(deployed, on=False)
+    return deployed
 
 
 def _zip(files: dict[str, Path]) -> bytes:

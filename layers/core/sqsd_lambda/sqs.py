@@ -45,7 +45,7 @@ class Queue:
         request = {"QueueUrl": self.url, "AttributeNames": ["All"]}
         (answer,) = self._api.call("get_queue_attributes", [request], seconds=seconds)
         if isinstance(answer, AwsError):
-            raise answer
+            raise AwsError(answer.code, f"reading {self.arn}: {answer.detail}")
         found = answer["Attributes"]
         policy = json.loads(found.get("RedrivePolicy") or "{}")
         return QueueFacts(

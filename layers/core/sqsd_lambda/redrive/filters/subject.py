@@ -41,6 +41,16 @@ class Subject:
             return _number(text)
         return _parsed(text, list) if data_type == "String.Array" else [text]
 
+    def leaves(self, key: str) -> list[Any]:
+        """The plain values under an attribute's name, or a dotted key such as @body.order.kind."""
+        first, *steps = key.split(".") if key.startswith("@") else [key]
+        found = self.values(first)
+        for step in steps:
+            found = [
+                child for parent in elements(found) if isinstance(parent, dict) for child in children(parent, step)
+            ]
+        return [value for value in elements(found) if not isinstance(value, dict)][::-1]
+
     @cached_property
     def _body(self) -> list[Any]:
         return _parsed(self._message.body.removeprefix("\ufeff"), dict)
