@@ -32,5 +32,6 @@ pin: $(UV)
 	$(UV) pip compile --quiet --group layer --python-version 3.13 --python-platform aarch64-manylinux_2_34 \
 		--generate-hashes --no-header --no-annotate -o layers/core/requirements.txt
 
+# From outside this folder, where pyenv would insist on .python-version before uv can fetch it.
 $(CURDIR)/.tools/bin/uv:
-	python3 -m pip install --quiet --target .tools uv==0.14.0
+	cd / && python3 -m pip install --quiet --target "$(CURDIR)/.tools" uv==0.14.0

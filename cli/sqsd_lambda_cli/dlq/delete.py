@@ -9,7 +9,7 @@ from sqsd_lambda_cli.errors import CliError
 
 def run_delete(selection: Selection, limit: int | None, *, yes: bool, as_json: bool) -> None:
     if not yes:
-        counted, scan = selection.count(limit)
+        counted, scan = selection.matching_ids(limit)
         conclude(scan, at_limit=len(counted) == limit)
         if counted:
             confirm(f"Delete {len(counted):,} dead letters of {selection.stack.name} for good?")

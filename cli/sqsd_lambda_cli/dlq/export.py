@@ -21,7 +21,7 @@ def run_export(
     if delete and not file:
         raise CliError("--delete needs a file, so that each message is on disk before it is deleted.")
     if delete and not yes:
-        counted, scan = selection.count(limit)
+        counted, scan = selection.matching_ids(limit)
         conclude(scan, at_limit=len(counted) == limit)
         more = "" if scan.complete or len(counted) == limit else ", and those behind them"
         confirm(f"Export and then delete {len(counted):,} dead letters{more}?")

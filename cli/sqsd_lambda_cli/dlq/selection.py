@@ -72,7 +72,7 @@ class Selection(NamedTuple):
         if scan.unreleased:
             terminal.warn(f"{scan.unreleased:,} could not be released. They reappear by themselves, within the hour.")
 
-    def count(self, limit: int | None) -> tuple[set[str], Scan]:
+    def matching_ids(self, limit: int | None) -> tuple[set[str], Scan]:
         """SQS's ids of the matching messages. Nothing is held afterwards, so a person can take their time."""
         with self.scan(lambda: "Counting") as scan:
             return {message.sqs_id for page in self.pages(scan, limit) for message in page}, scan
