@@ -39,7 +39,7 @@ def test_a_fifo_failure_holds_back_its_group_alone_with_one_shared_delay(service
     sent = {body: rig.send(body, group=body[0]) for body in ("a0", "a1", "a2", "b0")}
     assert rig.deliver() == [sent["a1"].id, sent["a2"].id]
     assert sorted(service.bodies) == ["a0", "a1", "b0"]
-    assert rig.delay(sent["a1"]) == rig.delay(sent["a2"]) > 50
+    assert sent["a1"].delay == sent["a2"].delay > 50
 
 
 def test_followers_go_on_once_the_head_is_dead_lettered_and_get_their_own_attempts(service):
@@ -53,7 +53,7 @@ def test_followers_go_on_once_the_head_is_dead_lettered_and_get_their_own_attemp
 def test_nothing_starts_that_could_not_finish(service):
     rig = Rig(service.url, RequestTimeout=30)
     sent = rig.send()
-    assert (rig.deliver(seconds=29), service.seen, rig.delay(sent)) == ([sent.id], [], 0)
+    assert (rig.deliver(seconds=29), service.seen, sent.delay) == ([sent.id], [], 0)
 
 
 def test_with_the_brake_on_one_request_probes_and_one_success_ends_it(service):

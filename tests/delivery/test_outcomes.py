@@ -23,7 +23,7 @@ def test_only_failures_are_reported_each_with_one_log_line(service):
         line["id"]: (line["status"], line["next"], line["delay_seconds"]) for line in rig.logged("delivery failed")
     }
     assert lines == {sent[status].id: (status, "retry", 2) for status in (403, 404, 500)}
-    assert [rig.delay(stored) for stored in rig.queued] == [2, 2, 2]
+    assert [stored.delay for stored in rig.queued] == [2, 2, 2]
 
 
 def test_status_codes_can_mean_done_or_hopeless(service):
@@ -73,7 +73,7 @@ def test_retry_after_can_be_a_date(service):
     rig = Rig(service.url)
     sent = rig.send()
     rig.deliver()
-    assert 280 < rig.delay(sent) <= 300
+    assert 280 < sent.delay <= 300
 
 
 def test_after_a_504_the_job_gets_time_to_finish(service):

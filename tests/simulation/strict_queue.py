@@ -27,6 +27,8 @@ class Stored:
     first_received_at: float = 0
     received_at: float = 0
     receipt: str = ""
+    #: The last visibility change, in seconds.
+    delay: int | None = None
     gone: bool = False
 
 
@@ -126,6 +128,7 @@ class StrictQueue:
             raise AwsError("InvalidParameterValue")
         if receipt != message.receipt or self.now() >= message.visible_at:
             raise AwsError("MessageNotInflight")
+        message.delay = seconds
         self._hide(message, self.now() + seconds)
 
     def in_flight(self):

@@ -100,10 +100,6 @@ class Rig:
         timing = {"deadline": self.now() + seconds, "now": self.now, "sleep": self.skip}
         return redrive(event, self.parameters, self.api, self.telemetry, **timing)
 
-    def delay(self, stored):
-        """In whole seconds, as set a moment ago."""
-        return max(0, int(stored.visible_at - self.now() + 0.99))
-
     def logged(self, what):
         return [line for line in self.lines if line.get("message") == what]
 
