@@ -53,7 +53,7 @@ def _status(stack: Stack) -> dict[str, Any]:
         "waiting": queue.visible,
         "in_flight": queue.in_flight,
         "delayed": queue.delayed,
-        "dead_letters": dead and dead.visible + dead.in_flight,
+        "dead_letters": dead and dead.total,
         "alarms": [alarm["AlarmName"].removeprefix(prefix) for alarm in alarms],
         "recent_failures": _recent_failures(ForwarderLog(stack)),
         "risks": risks(stack, queue, dead, function_seconds=function["Timeout"]),

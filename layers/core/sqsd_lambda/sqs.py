@@ -27,6 +27,11 @@ class QueueFacts(NamedTuple):
     in_flight: int = 0
     delayed: int = 0
 
+    @property
+    def total(self) -> int:
+        """Visible or hidden by a receive."""
+        return self.visible + self.in_flight
+
 
 class Queue:
     def __init__(self, arn: str, api: Api) -> None:

@@ -58,7 +58,7 @@ class Scan:
     @property
     def expected(self) -> int:
         """Roughly how many messages there are to see."""
-        return self.facts.visible + self.facts.in_flight
+        return self.facts.total
 
     @property
     def held(self) -> int:
@@ -122,7 +122,7 @@ class Scan:
             facts = self.queue.facts()
         except AwsError:
             return False
-        return self.scanned >= self.expected or facts.visible + facts.in_flight <= self.held
+        return self.scanned >= self.expected or facts.total <= self.held
 
 
 def _attribute_length(message: Message) -> int:
