@@ -105,10 +105,11 @@ def _drafts(source: Source, files: ExitStack, *, fifo: bool) -> Callable[[], Ite
         piped, stream = stream, files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         shutil.copyfileobj(piped, stream)
     text = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
-    text.seek(0)
-    start = text.read(_LONGEST_LINE)
-    if source.file and f'"{export_format.MARKER}"' not in start.lstrip().partition("\n")[0]:
-        return lambda: [(str(source.file), Outgoing(start, {}), {})]
+    if source.file:
+        text.seek(0)
+        start = text.read(_LONGEST_LINE)
+        if f'"{export_format.MARKER}"' not in start.lstrip().partition("\n")[0]:
+            return lambda: [(str(source.file), Outgoing(start, {}), {})]
     return lambda: _read_lines(text)
 
 

@@ -20,6 +20,7 @@ class Stack:
         self.name = name
         self._session = session
         self._flags = flags
+        self._clients: dict[str, Any] = {}
         try:
             (description,) = self.client("cloudformation").describe_stacks(StackName=name)["Stacks"]
         except ClientError as error:
@@ -54,10 +55,12 @@ class Stack:
         return cls(name, boto3.Session(profile_name=profile, region_name=region), flags=flags)
 
     def client(self, service: str) -> Any:
-        try:
-            return aws.new_client(service, session=self._session, read_seconds=20)
-        except ValueError as error:
-            raise CliError(f"{error}. AWS_ENDPOINT_URL must start with http:// or https://.") from None
+        if service not in self._clients:
+            try:
+                self._clients[service] = aws.new_client(service, session=self._session, read_seconds=20)
+            except ValueError as error:
+                raise CliError(f"{error}. AWS_ENDPOINT_URL must start with http:// or https://.") from None
+        return self._clients[service]
 
     def command(self, words: str) -> str:
         """A command line that reaches this same stack."""

@@ -71,7 +71,7 @@ class _Returns:
     def are_many(self, mover: Mover) -> bool:
         if mover.tally.moved and time.time() - self._looked_at >= _LOOK_SECONDS:
             self._read_log()
-            self.count = len(self._dead_ids and self._dead_ids & {id_ for id_, _ in mover.sent})
+            self.count = len(self._dead_ids.intersection(id_ for id_, _ in mover.sent))
         returned = max(self.count, mover.tally.came_back)
         self.stopped_the_run |= returned >= max(_FEWEST_RETURNS, _RETURNING_SHARE * mover.tally.moved)
         return self.stopped_the_run

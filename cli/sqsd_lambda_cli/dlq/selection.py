@@ -99,12 +99,10 @@ def conclude(scan: Scan, *, at_limit: bool = False, failed: bool = False) -> Non
             why = "Stopped at the limit."
         elif scan.held_groups:
             why = "FIFO shows no more than ten of a group, until those are moved or deleted."
+        elif failed:
+            why = ""  # The command has said why.
         else:
-            why = (
-                ""
-                if failed
-                else "Another scan may be holding the rest. If it was killed, they return in two minutes to an hour."
-            )
+            why = "Another scan may be holding the rest. If it was killed, they return in two minutes to an hour."
         terminal.warn(f"Saw only part of the queue: {scan.scanned:,} of about {scan.expected:,}. {why}")
     if _interrupted.is_set():
         raise SystemExit(130)

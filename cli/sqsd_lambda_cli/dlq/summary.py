@@ -18,7 +18,7 @@ _ROWS = 20
 def show_summary(selection: Selection, attributes: list[str], *, as_json: bool) -> None:
     reasons, statuses = Counter[str](), Counter[str]()
     by_attribute = {name: Counter[str]() for name in attributes}
-    unwraps = selection.stack.parameters.flag("UnwrapSns", default=False)
+    unwraps = attributes and selection.stack.parameters.flag("UnwrapSns", default=False)
     oldest = math.inf
     with selection.scan(lambda: "Counting") as scan:
         for page in selection.pages(scan, None):
@@ -26,9 +26,9 @@ def show_summary(selection: Selection, attributes: list[str], *, as_json: bool) 
                 oldest = min(oldest, message.sent_at)
                 reasons[message.failure.get("reason", _NONE)] += 1
                 statuses[str(message.failure.get("status", _NONE))] += 1
+                subject = Subject(sns.unwrapped(message) if unwraps else message, now=scan.now())
                 for name, counts in by_attribute.items():
-                    values = Subject(sns.unwrapped(message) if unwraps else message, now=scan.now()).leaves(name)
-                    counts[(",".join(map(str, values)) or _NONE)[:_VALUE_LENGTH]] += 1
+                    counts[(",".join(map(str, subject.leaves(name))) or _NONE)[:_VALUE_LENGTH]] += 1
     matched = reasons.total()
     expires = oldest + (scan.facts.retention_seconds or 0)
 

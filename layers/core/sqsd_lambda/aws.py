@@ -42,7 +42,7 @@ def new_client(service: str, *, session: Any = None, region: str | None = None, 
         read_timeout=read_seconds,
         retries={"mode": "standard", "total_max_attempts": 3},
         max_pool_connections=CALLS_AT_ONCE,
-        parameter_validation=False,  # The tests check each request against the same model.
+        parameter_validation=service != "sqs",  # The hot path. The tests check its requests against the model.
     )
     source: Any = session or boto3.Session()
     return source.client(service, region_name=region, config=config)
